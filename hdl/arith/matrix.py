@@ -1,0 +1,233 @@
+"""The matrix unit: a small secret matrix, an accumulator matrix, and the lanes between them."""
+
+from collections.abc import Collection
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+
+from ..stream.ram import WIPE, Ram, share_wipe
+from ..stream.sequencer import control
+from ..stream.stages import (
+    Stream,
+    choose,
+    delayed,
+    forward,
+    new_stream,
+    register,
+    stream_in,
+    stream_out,
+)
+from .dot import RowSums
+from .lanes import QUAD, SECRET_ROWS, LaneGrid, Lanes
+from .walk import MatrixOp, Walk
+
+__all__: list[str] = []
+
+
+#: Cycles from a step's issue to its factors at the lanes: the secret's RAM, then a register.
+_FETCH = 2
+
+
+def partial_sums(grid: LaneGrid) -> int:
+    """Copies of the 8 x 8 result that ``LEFT_NARROW`` rotates through, to be added up after.
+
+    A sum cannot be read again until it has been written back, and rows this short come sooner.
+    """
+    return -(-(grid.latency + 1) // (SECRET_ROWS // QUAD * grid.cycles_per_quad))
+
+
+class MatrixUnit(wiring.Component):
+    """Runs one :class:`MatrixOp` at a time, over quads ``first`` to ``last`` of each row.
+
+    X comes from ``i``, a row at a time, or if ``tiled`` from ``tiles``, ``grid.rows`` rows side by
+    side. ``last_row`` is the first row of X's final tile. ``o`` gives ``READ``'s results and
+    ``products`` those of ``RIGHT``.
+
+    A product takes ``grid.cycles_per_quad`` cycles for each quad or tile of X, so that each entry
+    of X is fetched once for all eight rows of S. The other operations take ``grid.folds``.
+    Only the logic of ``ops`` is built.
+    """
+
+    control: Any
+    wipe: Any
+    i: Stream
+    tiles: Any
+    o: Stream
+    products: Stream
+
+    def __init__(
+        self, grid: LaneGrid, *, n: int, quads: int, ops: Collection[MatrixOp], style: str
+    ) -> None:
+        """S has ``n`` columns, and T has ``quads`` quads in a row."""
+        self._grid, self._ops = grid, ops
+
+        def ram(quad: data.ArrayLayout, columns: int) -> Ram:
+            width, depth = quad.size * grid.banks, columns * grid.phases
+            return Ram(width=width, depth=depth, banks=grid.banks, style=style)
+
+        self._secret, self._totals = ram(grid.secret_quad, n // QUAD), ram(grid.quad, quads)
+        self.depth = max(self._secret.depth, self._totals.depth)
+        self._command = data.StructLayout(
+            {
+                "op": MatrixOp,
+                "tiled": 1,
+                "first": range(quads),
+                "last": range(quads),
+                "last_row": range(max(n, SECRET_ROWS)),
+            }
+        )
+        super().__init__(
+            {
+                "control": In(control(self._command)),
+                "wipe": In(WIPE),
+                "i": stream_in(grid.quad),
+                "tiles": stream_in(grid.quad).array(grid.rows),
+                "o": stream_out(grid.quad),
+                "products": stream_out(grid.quad),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.secret, m.submodules.totals = self._secret, self._totals
+        m.submodules.walk = walk = Walk(self._grid, self._command, self._ops)
+        m.submodules.lanes = lanes = Lanes(self._grid)
+        share_wipe(m, self.wipe, self._secret, self._totals)
+        m.d.comb += [walk.start.eq(self.control.start), walk.command.eq(self.control.command)]
+
+        tile = self._gather_tile(m, walk)
+        fetched = self._read_out(m, walk)
+        row_sums_full = Signal()
+        can_step = Mux(walk.doing(MatrixOp.READ), fetched.ready | ~fetched.valid, tile.valid)
+        m.d.comb += [
+            walk.step.eq(
+                walk.ready & can_step & ~(row_sums_full & walk.ends_row & walk.begins_quad)
+            ),
+            tile.ready.eq(walk.step & walk.ends_quad),
+        ]
+
+        # Bit n is set n cycles after a step was issued.
+        issued = Signal(_FETCH + self._grid.latency + 1)
+        pipeline = Signal(len(issued) - 1)
+        m.d.comb += issued.eq(Cat(walk.step & ~walk.doing(MatrixOp.READ), pipeline))
+        m.d.sync += pipeline.eq(issued)
+
+        entries = self._feed_entries(m, walk, tile, lanes)
+        self._feed_secrets(m, walk, lanes, issued, entries)
+        self._accumulate(m, walk, lanes, issued)
+        if MatrixOp.RIGHT in self._ops:
+            self._sum_rows(m, walk, lanes, issued, row_sums_full)
+
+        draining = pipeline.any() | fetched.valid | self.o.valid | row_sums_full
+        m.d.comb += [
+            self.control.busy.eq(walk.active | draining),
+            self.control.stalled.eq(walk.ready & ~walk.step),
+        ]
+        return m
+
+    def _gather_tile(self, m: Module, walk: Walk) -> Stream:
+        """The next quad of each row of X. The rows that ``i`` does not fill are zero."""
+        layout = data.ArrayLayout(self._grid.quad, self._grid.rows)
+        offered, tile = new_stream(layout, "offered"), new_stream(layout, "tile")
+        register(m, offered, tile)
+        with m.If(walk.tiled):
+            whole = Cat(row.valid for row in self.tiles).all()
+            m.d.comb += [
+                offered.valid.eq(whole),
+                offered.payload.eq(Cat(row.payload for row in self.tiles)),
+                *(row.ready.eq(offered.ready & whole) for row in self.tiles),
+            ]
+        with m.Else():
+            forward(m, self.i, offered)
+        return tile
+
+    def _feed_entries(self, m: Module, walk: Walk, tile: Stream, lanes: Lanes) -> Any:
+        """Lanes add down their rows. ``RIGHT`` adds along X's rows, so it transposes the tile."""
+        rows = self._grid.rows
+        flat = [entry for quad in tile.payload for entry in quad]
+        transposed = Cat(flat[c * rows + r] for r in range(rows) for c in range(QUAD))
+        entries: Any = Signal.like(tile.payload)
+        m.d.sync += entries.eq(Mux(walk.doing(MatrixOp.RIGHT), transposed, Cat(flat)))
+        late = delayed(m, entries, _FETCH - 1, "entries")
+        m.d.comb += [port.eq(quad) for port, quad in zip(lanes.entries, late, strict=True)]
+        return entries[0]
+
+    def _feed_secrets(self, m: Module, walk: Walk, lanes: Lanes, issued: Value, quad: Any) -> None:
+        grid, ram = self._grid, self._secret
+        right, left = walk.doing(MatrixOp.RIGHT), walk.doing(MatrixOp.LEFT, MatrixOp.LEFT_NARROW)
+        m.d.comb += [
+            ram.read_enable.eq(1),
+            ram.read_address.eq(Cat(walk.phase, Mux(left, walk.row[2:], walk.column))),
+            ram.write_enable.eq(
+                Mux(
+                    issued[1] & walk.doing(MatrixOp.LOAD_SECRET),
+                    delayed(m, walk.banks, 1, "secret_banks"),
+                    0,
+                )
+            ),
+            ram.write_address.eq(delayed(m, ram.read_address, 1, "secret_address")),
+            ram.write_data.eq(
+                Cat(entry[: grid.secret_bits] for entry in quad).replicate(grid.banks)
+            ),
+            lanes.step.eq(issued[_FETCH]),
+        ]
+        fetched: Any = Signal(data.ArrayLayout(grid.secret_quad, grid.banks))
+        m.d.sync += fetched.eq(ram.read_data)
+        place = delayed(m, walk.row[:2], _FETCH, "place")
+        # Setting, adding and subtracting are products too, by 1 or -1.
+        unit = Mux(walk.doing(MatrixOp.SUBTRACT), -1, 1)
+        row_bits = grid.rows.bit_length() - 1
+        for r, row in enumerate(lanes.secrets):
+            index = Cat(Const(r, row_bits), place[row_bits:]) if r else place
+            for port, secrets in zip(row, fetched, strict=True):
+                shared = Mux(left, choose(index, list(secrets)), unit)
+                for c in range(QUAD):
+                    m.d.comb += port[c].eq(Mux(right, secrets[(c * grid.rows + r) % QUAD], shared))
+
+    def _accumulate(self, m: Module, walk: Walk, lanes: Lanes, issued: Value) -> None:
+        """Read T as late as possible, and write the sums back."""
+        grid, ram = self._grid, self._totals
+        reading = walk.doing(MatrixOp.READ)
+        address = Signal.like(ram.read_address)
+        m.d.comb += address.eq(Cat(walk.phase, walk.column))
+        addend_address = delayed(m, address, _FETCH, "addend_address")
+        banks = delayed(m, walk.banks, _FETCH + grid.latency, "banks")
+        writing = ~walk.doing(MatrixOp.RIGHT, MatrixOp.LOAD_SECRET)
+        addends = data.ArrayLayout(grid.quad, grid.banks)(ram.read_data)
+        m.d.comb += [
+            ram.read_enable.eq(Mux(reading, walk.step, issued[_FETCH])),
+            ram.read_address.eq(Mux(reading, address, addend_address)),
+            ram.write_enable.eq(Mux(issued[-1] & writing, banks, 0)),
+            ram.write_address.eq(delayed(m, addend_address, grid.latency, "sum_address")),
+            ram.write_data.eq(Cat(lanes.sums)),
+            *(port.eq(addends[b]) for b, port in enumerate(lanes.addends)),
+        ]
+        m.d.sync += lanes.accumulate.eq(~walk.doing(MatrixOp.RIGHT, MatrixOp.SET))
+
+    def _read_out(self, m: Module, walk: Walk) -> Stream:
+        grid = self._grid
+        fetched = new_stream(grid.quad, "fetched")
+        register(m, fetched, self.o)
+        bank = Signal(range(grid.banks))
+        quads = data.ArrayLayout(grid.quad, grid.banks)(self._totals.read_data)
+        m.d.comb += fetched.payload.eq(choose(bank, [quads[b] for b in range(grid.banks)]))
+        with m.If(fetched.ready | ~fetched.valid):
+            m.d.sync += [fetched.valid.eq(walk.step & walk.doing(MatrixOp.READ)), bank.eq(walk.row)]
+        return fetched
+
+    def _sum_rows(self, m: Module, walk: Walk, lanes: Lanes, issued: Value, full: Signal) -> None:
+        m.submodules.row_sums = row_sums = RowSums(self._grid)
+        right = walk.doing(MatrixOp.RIGHT)
+        forward(m, row_sums.o, self.products)
+        m.d.comb += [
+            row_sums.step.eq(issued[-1] & right),
+            row_sums.ends.eq(delayed(m, walk.ends_row, len(issued) - 1, "ends_row")),
+            row_sums.all_rows.eq(walk.tiled),
+            *(port.eq(quad) for port, quad in zip(row_sums.sums, lanes.sums, strict=True)),
+        ]
+        with m.If(walk.step & right & walk.ends_row):
+            m.d.sync += full.eq(1)
+        with m.Elif(row_sums.drained):
+            m.d.sync += full.eq(0)

@@ -1,0 +1,65 @@
+"""Sampling by inversion from a cumulative table, as FrodoKEM does."""
+
+from collections.abc import Sequence
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, wiring
+
+from ..stream.stages import Stream, new_stream, register, stream_in, stream_out
+
+__all__: list[str] = []
+
+
+def _exceeds(value: Value, bound: int) -> Value:
+    # Gates rather than `>`: against a constant they fold into far less than a carry chain.
+    result: Value = Const(0)
+    for n, bit in enumerate(value):
+        result = bit & result if bound >> n & 1 else bit | result
+    return result
+
+
+class TableSampler(wiring.Component):
+    """Turns each 16-bit word into a signed sample, ``count`` of them a cycle, in two cycles.
+
+    Bit 0 is the sign. The magnitude is the number of entries of ``table``, which ascends, that
+    are below the other 15 bits. Every entry is compared every time.
+    """
+
+    i: Stream
+    o: Stream
+
+    def __init__(self, table: Sequence[int], count: int = 4) -> None:
+        self._table = [entry for entry in table if entry < 0x7FFF]
+        self._count = count
+        self.sample = signed(len(self._table).bit_length() + 1)
+        super().__init__(
+            {
+                "i": stream_in(data.ArrayLayout(16, count)),
+                "o": stream_out(data.ArrayLayout(self.sample, count)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        size, width = len(self._table), self.sample.width
+        layout = data.StructLayout({"negative": 1, "above": size})
+        compared = new_stream(data.ArrayLayout(layout, self._count), "compared")
+        comparisons = [
+            Cat(word[0], *(_exceeds(word[1:], entry) for entry in self._table))
+            for word in self.i.payload
+        ]
+        register(m, self.i, compared, Cat(comparisons))
+
+        def encode(above: Value, sign: int) -> Value:
+            # `above` is a thermometer code, so each step up toggles a known set of bits.
+            sample: Value = Const(0, width)
+            for n, bit in enumerate(above):
+                toggled = (sign * n ^ sign * (n + 1)) % (1 << width)
+                sample ^= bit.replicate(width) & toggled
+            return sample
+
+        samples = [
+            Mux(c.negative, encode(c.above, -1), encode(c.above, 1)) for c in compared.payload
+        ]
+        register(m, compared, self.o, Cat(samples))
+        return m

@@ -1,0 +1,120 @@
+"""The order in which a matrix operation visits rows, quads and phases."""
+
+from collections.abc import Collection
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, enum, wiring
+from amaranth.lib.wiring import In, Out
+
+from .lanes import LaneGrid
+
+__all__: list[str] = []
+
+
+class MatrixOp(enum.Enum, shape=3):
+    """S is the secret and T the accumulator, both of eight rows. X comes in, row by row."""
+
+    LOAD_SECRET = 0  # S = X
+    READ = 1  # give T
+    SET = 2  # T = X
+    ADD = 3  # T += X
+    SUBTRACT = 4  # T -= X
+    LEFT = 5  # T += S X
+    LEFT_NARROW = 6  # the same for an X of eight columns, spread over partial sums
+    RIGHT = 7  # give X S^T
+
+
+class Walk(wiring.Component):
+    """Holds the command, and moves to the next position on each ``step``, allowed if ``ready``.
+
+    A product visits every phase of a quad, in all banks. The other operations visit a quad once,
+    in the phase and bank that hold its row.
+    """
+
+    start: Signal
+    command: Any
+    step: Signal
+    active: Signal
+    ready: Signal
+    ops: Signal
+    tiled: Signal
+    row: Signal
+    column: Signal
+    phase: Signal
+    banks: Signal
+    begins_quad: Signal
+    ends_quad: Signal
+    ends_row: Signal
+
+    def __init__(
+        self, grid: LaneGrid, command: data.StructLayout, ops: Collection[MatrixOp]
+    ) -> None:
+        self._grid = grid
+        self._ops = [op for op in MatrixOp if op in ops]
+        flags = ("active", "ready", "tiled", "begins_quad", "ends_quad", "ends_row")
+        super().__init__(
+            {
+                "start": In(1),
+                "command": In(command),
+                "step": In(1),
+                "ops": Out(len(self._ops)),
+                "row": Out(command["last_row"].shape),
+                "column": Out(command["first"].shape),
+                "phase": Out(range(grid.phases)),
+                "banks": Out(grid.banks),
+                **{flag: Out(1) for flag in flags},
+            }
+        )
+
+    def doing(self, *ops: MatrixOp) -> Value:
+        """Whether the latest command is one of ``ops``."""
+        return Cat(self.ops[self._ops.index(op)] for op in ops if op in self._ops).any()
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        grid, given = self._grid, self.command
+        job: Any = Signal.like(given)
+        product = self.doing(MatrixOp.LEFT, MatrixOp.LEFT_NARROW, MatrixOp.RIGHT)
+        turn = Signal(range(grid.phases))
+        bank_bits = grid.banks.bit_length() - 1
+        m.d.comb += [
+            self.tiled.eq(job.tiled),
+            self.phase.eq(Mux(product, turn, self.row[bank_bits:])),
+            self.banks.eq(Mux(product, -1, 1 << self.row[:bank_bits])),
+            self.begins_quad.eq(turn == 0),
+            self.ends_quad.eq(~product | turn.all()),
+        ]
+
+        resting = Signal(grid.folds - 1)
+        m.d.sync += resting.eq(Cat(self.step, resting))
+        m.d.comb += self.ready.eq(self.active & ~resting.any())
+
+        # A row has two quads at least, so these flags have a step's time to follow the counters.
+        wraps, final_row = Signal(), Signal()
+        m.d.sync += final_row.eq(self.row == job.last_row)
+        m.d.comb += self.ends_row.eq(Mux(self.doing(MatrixOp.LEFT_NARROW), self.column[0], wraps))
+
+        with m.If(self.step & product):
+            m.d.sync += turn.eq(turn + 1)
+        with m.If(self.start):
+            m.d.sync += [
+                job.eq(given),
+                self.ops.eq(Cat(given.op == op for op in self._ops)),
+                self.active.eq(1),
+                self.row.eq(0),
+                self.column.eq(given.first),
+                wraps.eq(0),
+            ]
+        with m.Elif(self.step & self.ends_quad):
+            m.d.sync += [
+                self.column.eq(Mux(wraps, job.first, self.column + 1)),
+                # Rows begin on even quads and end on odd ones.
+                wraps.eq(Cat(~self.column[0], self.column[1:]) == job.last),
+            ]
+            with m.If(self.ends_row):
+                m.d.sync += [
+                    self.row.eq(self.row + Mux(job.tiled, Const(grid.rows), 1)),
+                    self.active.eq(~final_row),
+                ]
+        return m

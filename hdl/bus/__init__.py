@@ -1,0 +1,1 @@
+"""The ports that emitted Verilog has."""

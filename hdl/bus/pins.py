@@ -1,0 +1,63 @@
+"""A component's ports under the names that Verilog users see."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from amaranth import ClockDomain, Module, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..stream.shell import Core
+
+__all__: list[str] = []
+
+_AXI_STREAM = {"i": "s_axis", "o": "m_axis"}
+_AXI_FIELDS = {"secret": "user"}
+
+
+def _flatten(component: wiring.Component) -> Iterator[tuple[list[str], wiring.Flow, Value]]:
+    """Each port, with a stream's payload as its fields, or as ``data`` if it has none."""
+    for path, member, value in component.signature.flatten(component):
+        *prefix, name = map(str, path)
+        if name != "payload":
+            yield [*prefix, name], member.flow, Value.cast(value)
+        elif isinstance(member.shape, data.StructLayout):
+            view: Any = value
+            for field in member.shape.members:
+                yield [*prefix, field], member.flow, Value.cast(view[field])
+        else:
+            yield [*prefix, "data"], member.flow, Value.cast(value)
+
+
+def _axi_name(path: list[str]) -> str:
+    if len(path) == 1:
+        return path[0]
+    port, field = path
+    return f"{_AXI_STREAM[port]}_t{_AXI_FIELDS.get(field, field)}"
+
+
+class Pins(wiring.Component):
+    """Gives ``component`` the pins ``aclk`` and ``aresetn``, and one for each field of a port.
+
+    A core's two streams get their AXI4-Stream names.
+    """
+
+    aclk: Signal
+    aresetn: Signal
+
+    def __init__(self, component: wiring.Component) -> None:
+        self._component = component
+        name = _axi_name if isinstance(component, Core) else "_".join
+        self._pins = {name(path): (flow, value) for path, flow, value in _flatten(component)}
+        members = {name: flow(len(value)) for name, (flow, value) in self._pins.items()}
+        super().__init__({"aclk": In(1), "aresetn": In(1), **members})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.domains.sync = domain = ClockDomain()
+        m.submodules.core = self._component
+        m.d.comb += [domain.clk.eq(self.aclk), domain.rst.eq(~self.aresetn)]
+        for name, (flow, value) in self._pins.items():
+            pin = getattr(self, name)
+            m.d.comb += pin.eq(value) if flow == Out else value.eq(pin)
+        return m

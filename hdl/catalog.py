@@ -1,0 +1,60 @@
+"""Every core and building block, by name."""
+
+import re
+from collections.abc import Iterable
+
+from amaranth.lib import wiring
+
+from . import blocks
+from .design import DEFAULT_PRESET, Design, Entry, Setting
+from .errors import InputError
+from .schemes import frodo
+
+__all__ = ["core", "design", "names"]
+
+CORES = tuple(frodo.entries())
+BLOCKS = tuple(blocks.entries())
+
+
+def _squash(name: str) -> str:
+    """Spellings differ in case, in punctuation, and in words that add nothing."""
+    letters = re.sub(r"[-_ ]", "", name.lower())
+    return re.sub(r"^(e?frodo)(?:kem)?(\d+(?:shake|aes|trivium))(?:128)?$", r"\1\2", letters)
+
+
+_BY_NAME = {
+    _squash(name): entry for entry in CORES + BLOCKS for name in (entry.name, *entry.aliases)
+}
+
+
+def lookup(name: str) -> Entry | None:
+    return _BY_NAME.get(_squash(name))
+
+
+def names() -> list[str]:
+    """The names of the cores, without the building blocks."""
+    return [entry.name for entry in CORES]
+
+
+def design(
+    name: str, *, preset: str = DEFAULT_PRESET, ops: Iterable[str] | None = None, **options: Setting
+) -> Design:
+    """Settle the options of a core or block: ``options`` override those of ``preset``.
+
+    ``ops`` names the operations to keep. Raises :class:`InputError` for anything unknown.
+    """
+    return find(name).configure(preset, ops, options)
+
+
+def core(
+    name: str, *, preset: str = DEFAULT_PRESET, ops: Iterable[str] | None = None, **options: Setting
+) -> wiring.Component:
+    """The hardware of :func:`design`, for one's own Amaranth design."""
+    return design(name, preset=preset, ops=ops, **options).create()
+
+
+def find(name: str) -> Entry:
+    if entry := lookup(name):
+        return entry
+    known = ", ".join(entry.name for entry in CORES + BLOCKS)
+    raise InputError(f"there is no core or block {name!r}; choose from {known}")

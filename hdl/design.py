@@ -1,0 +1,103 @@
+"""What the catalog says of a core or a block, and one choice of its options."""
+
+import enum
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from amaranth.lib import wiring
+
+from .errors import InputError, require_choice
+from .stream.protocol import Operation
+
+__all__ = ["Design", "Standing"]
+
+PRESETS = ("small", "balanced", "fast")
+DEFAULT_PRESET = "balanced"
+
+Setting = int | str
+
+
+class Standing(enum.StrEnum):
+    STANDARD = "standard"
+    CANDIDATE = "candidate"
+    WITHDRAWN = "withdrawn"
+    NON_STANDARD = "non-standard"
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    choices: Sequence[Setting]
+    meaning: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A core, which has ``operations``, or a building block, which has none."""
+
+    name: str
+    summary: str
+    standing: Standing
+    options: tuple[Option, ...]
+    presets: Mapping[str, Mapping[str, Setting]]
+    #: Takes the options as keywords, after the operations if it builds a core.
+    build: Callable[..., wiring.Component]
+    operations: tuple[Operation, ...] = ()
+    aliases: tuple[str, ...] = ()
+
+    def configure(
+        self, preset: str, ops: Iterable[str] | None, settings: Mapping[str, Setting]
+    ) -> "Design":
+        require_choice("the preset", preset, list(self.presets))
+        options = {option.name: option for option in self.options}
+        for name, value in settings.items():
+            if name not in options:
+                known = f"choose from {', '.join(options)}" if options else "it has none"
+                raise InputError(f"{self.name} has no option {name!r}; {known}")
+            require_choice(name, value, options[name].choices)
+        chosen = {**self.presets[preset], **settings}
+        return Design(self, preset, chosen, self._select(ops))
+
+    def _select(self, ops: Iterable[str] | None) -> tuple[Operation, ...]:
+        if ops is None:
+            return self.operations
+        if not self.operations:
+            raise InputError(f"{self.name} is a building block, and has no operations to choose")
+        names = [ops] if isinstance(ops, str) else list(ops)
+        for name in names or [""]:
+            require_choice("an operation", name, [op.name for op in self.operations])
+        return tuple(op for op in self.operations if op.name in names)
+
+
+@dataclass(frozen=True)
+class Design:
+    """A core or block with every option settled. Get one from :func:`catalog.design`."""
+
+    _entry: Entry
+    preset: str
+    options: Mapping[str, Setting]
+    operations: tuple[Operation, ...]
+
+    @property
+    def name(self) -> str:
+        return self._entry.name
+
+    @property
+    def summary(self) -> str:
+        return self._entry.summary
+
+    @property
+    def standing(self) -> Standing:
+        return self._entry.standing
+
+    def create(self) -> wiring.Component:
+        """New hardware, to add to a module as a submodule."""
+        if self.operations:
+            return self._entry.build(self.operations, **self.options)
+        return self._entry.build(**self.options)
+
+    def __str__(self) -> str:
+        details = [self.preset, *(f"{name}={value}" for name, value in self.options.items())]
+        if self.operations != self._entry.operations:
+            details.append("ops=" + ",".join(op.name for op in self.operations))
+        return f"{self.name} [{self.standing}] ({', '.join(details)})"

@@ -1,0 +1,56 @@
+"""FrodoKEM and eFrodoKEM."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from ...arith.lanes import LANE_COUNTS, MULTIPLIERS
+from ...design import Entry, Option, Standing
+from ...stream.protocol import Operation
+from ...stream.shell import Core
+from .datapath import FrodoEngine
+from .parameters import LEVELS, Parameters
+
+__all__: list[str] = []
+
+LANES = Option("lanes", LANE_COUNTS, "multiplications a cycle")
+MULTIPLIER_STYLE = Option("multipliers", MULTIPLIERS, "where the multipliers go")
+_MEMORY_STYLE = Option("memories", ("bram", "lut"), "where the memories go")
+
+_FAST_LANES = {"shake": 128, "aes": 64, "trivium": 128}
+
+
+def _build(parameters: Parameters, operations: Sequence[Operation], **options: Any) -> Core:
+    return Core(FrodoEngine(parameters, operations, **options))
+
+
+def _entry(parameters: Parameters) -> Entry:
+    generator, n = parameters.generator, parameters.level.n
+    standing, summary = Standing.CANDIDATE, f"FrodoKEM-{n} with {generator.upper()}"
+    if not parameters.salted:
+        summary = f"e{summary}, for keys that are used for few ciphertexts"
+    if generator == "trivium":
+        standing, summary = (
+            Standing.NON_STANDARD,
+            f"FrodoKEM-{n} with Trivium; talks only to itself",
+        )
+    lanes = {"small": 8, "balanced": 32, "fast": _FAST_LANES[generator]}
+    return Entry(
+        name=f"{'' if parameters.salted else 'e'}frodokem-{n}-{generator}",
+        summary=summary,
+        standing=standing,
+        options=(LANES, MULTIPLIER_STYLE, _MEMORY_STYLE),
+        presets={
+            preset: {"lanes": count, "multipliers": "dsp", "memories": "bram"}
+            for preset, count in lanes.items()
+        },
+        operations=parameters.operations,
+        build=partial(_build, parameters),
+    )
+
+
+def entries() -> Iterator[Entry]:
+    for salted, generators in ((True, ("shake", "aes", "trivium")), (False, ("shake", "aes"))):
+        for level in LEVELS:
+            for generator in generators:
+                yield _entry(Parameters(level=level, generator=generator, salted=salted))

@@ -1,0 +1,151 @@
+"""Between words of bytes and quads of entries: pack, unpack, encode, decode, and the key check."""
+
+from collections.abc import Collection
+from typing import Any
+
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import data, enum, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...arith.lanes import QUAD
+from ...stream.gearbox import Gearbox
+from ...stream.packet import WORD_BITS
+from ...stream.sequencer import control
+from ...stream.stages import Stream, fires, forward, new_stream, register, stream_in, stream_out
+from .parameters import Level
+
+__all__: list[str] = []
+
+
+class Form(enum.Enum, shape=2):
+    PLAIN = 0  # 16 bits an entry, little-endian
+    PACKED = 1  # D bits an entry, the most significant first
+    MESSAGE = 2  # B bits an entry, which are its top bits
+
+
+def _parts(value: Any, width: int) -> list[Value]:
+    bits = Value.cast(value)
+    return [bits[n : n + width] for n in range(0, len(bits), width)]
+
+
+def _mirror(value: Any, width: int) -> Value:
+    """Reverse each ``width`` bits. Doing so on both sides makes a gearbox run top bit first."""
+    return Cat(part[::-1] for part in _parts(value, width))
+
+
+class Codec(wiring.Component):
+    """Converts in the form of the latest command, a quad a cycle in either direction.
+
+    Only the forms named in ``inward`` and ``outward`` are built.
+    """
+
+    control: Any
+    words_in: Stream
+    quads_out: Stream
+    quads_in: Stream
+    words_out: Stream
+
+    COMMAND = data.StructLayout({"form": Form})
+
+    def __init__(
+        self, level: Level, *, inward: Collection[Form], outward: Collection[Form]
+    ) -> None:
+        self._level = level
+        self._inward = [form for form in Form if form in inward]
+        self._outward = [form for form in Form if form in outward]
+        self._quad = data.ArrayLayout(level.entry_bits, QUAD)
+        super().__init__(
+            {
+                "control": In(control(self.COMMAND)),
+                "words_in": stream_in(WORD_BITS),
+                "quads_out": stream_out(self._quad),
+                "quads_in": stream_in(self._quad),
+                "words_out": stream_out(WORD_BITS),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        form: Any = Signal(Form)
+        with m.If(self.control.start):
+            m.d.sync += form.eq(self.control.command.form)
+        m.d.comb += [
+            self.control.busy.eq(self.quads_out.valid | self.words_out.valid),
+            self.control.stalled.eq(~(fires(self.quads_out) | fires(self.words_out))),
+        ]
+        quads, words = new_stream(self._quad, "quads"), new_stream(WORD_BITS, "words")
+        register(m, quads, self.quads_out)
+        register(m, words, self.words_out)
+
+        inward = {Form.PLAIN: self._narrow, Form.PACKED: self._unpack, Form.MESSAGE: self._encode}
+        outward = {Form.PACKED: self._pack, Form.MESSAGE: self._decode}
+        for source, sink, forms, converters in (
+            (self.words_in, quads, self._inward, inward),
+            (self.quads_in, words, self._outward, outward),
+        ):
+            with m.Switch(form):
+                for case in forms:
+                    with m.Case(case) if case != forms[-1] else m.Default():
+                        converters[case](m, source, sink)
+        return m
+
+    def _narrow(self, m: Module, words: Stream, quads: Stream) -> None:
+        bits = self._level.entry_bits
+        forward(m, words, quads, Cat(part[:bits] for part in _parts(words.payload, 16)))
+
+    def _unpack(self, m: Module, words: Stream, quads: Stream) -> None:
+        m.submodules.unpack = gearbox = Gearbox(WORD_BITS, self._quad.size)
+        forward(m, words, gearbox.i, _mirror(words.payload, 8))
+        forward(m, gearbox.o, quads, _mirror(gearbox.o.payload, self._level.entry_bits))
+
+    def _pack(self, m: Module, quads: Stream, words: Stream) -> None:
+        m.submodules.pack = gearbox = Gearbox(self._quad.size, WORD_BITS)
+        forward(m, quads, gearbox.i, _mirror(quads.payload, self._level.entry_bits))
+        forward(m, gearbox.o, words, _mirror(gearbox.o.payload, 8))
+
+    def _encode(self, m: Module, words: Stream, quads: Stream) -> None:
+        bits = self._level.message_bits
+        m.submodules.encode = gearbox = Gearbox(WORD_BITS, QUAD * bits)
+        below = Const(0, self._level.entry_bits - bits)
+        forward(m, words, gearbox.i)
+        forward(
+            m, gearbox.o, quads, Cat(Cat(below, top) for top in _parts(gearbox.o.payload, bits))
+        )
+
+    def _decode(self, m: Module, quads: Stream, words: Stream) -> None:
+        bits = self._level.message_bits
+        m.submodules.decode = gearbox = Gearbox(QUAD * bits, WORD_BITS)
+        rounded = [(entry[-bits:] + entry[-bits - 1])[:bits] for entry in quads.payload]
+        forward(m, quads, gearbox.i, Cat(rounded))
+        forward(m, gearbox.o, words)
+
+
+class SecretCheck(wiring.Component):
+    """Watches words of S. ``failed`` rises two cycles after an entry that is no sample modulo q.
+
+    The lanes take only a sample's few bits, so any other entry would give a wrong answer.
+    """
+
+    i: Stream
+    failed: Signal
+
+    def __init__(self, level: Level) -> None:
+        self._level = level
+        super().__init__({"i": stream_in(WORD_BITS), "failed": Out(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        level = self._level
+        bits, largest = level.secret_bits, level.largest_sample
+        samples = [value % (1 << bits) for value in range(-largest, largest + 1)]
+
+        def is_sample(entry: Value) -> Value:
+            signs = entry[bits - 1 : level.entry_bits]
+            return (signs.all() | ~signs.any()) & entry[:bits].matches(*samples)
+
+        wrong = Signal(QUAD)
+        m.d.comb += self.i.ready.eq(1)
+        with m.If(self.i.valid):
+            m.d.sync += wrong.eq(~Cat(map(is_sample, _parts(self.i.payload, 16))))
+        m.d.sync += self.failed.eq(self.failed | wrong.any())
+        return m

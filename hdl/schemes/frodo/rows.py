@@ -1,0 +1,211 @@
+"""Matrix A, made as it is used: one generator for each row that the lanes take at once."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...arith.lanes import QUAD, LaneGrid
+from ...stream.gearbox import Gearbox
+from ...stream.packet import FULL_KEEP, WORD_BITS
+from ...stream.ram import WIPE, Fifo, share_wipe
+from ...stream.sequencer import control
+from ...stream.stages import (
+    Stream,
+    choose,
+    fires,
+    forward,
+    new_stream,
+    register,
+    stream_in,
+    stream_out,
+)
+from ...symmetric.aes import ROUNDS, STAGE_COUNTS, Aes128
+from ...symmetric.sponge import SHAKE128, Sponge
+from ...symmetric.trivium import Trivium
+from .hashing import LOAN, lend
+from .parameters import SEED_A_BYTES, Parameters
+
+__all__: list[str] = []
+
+
+class _Generator(wiring.Component):
+    """From ``start`` on, gives rows ``first``, ``first + grid.rows``, ... as words."""
+
+    wipe: Any
+    seed: Signal
+    start: Signal
+    o: Stream
+
+    def __init__(self, n: int, grid: LaneGrid, first: int, **members: wiring.Member) -> None:
+        self._n, self._grid = n, grid
+        self._turn = Signal(range(n // grid.rows + 1), name="turn")
+        low_bits = grid.rows.bit_length() - 1
+        #: The row's number, as two little-endian bytes.
+        self._row = Cat(Const(first, low_bits), self._turn, Const(0, 16))[:16]
+        ports = {"wipe": In(WIPE), "seed": In(8 * SEED_A_BYTES), "start": In(1)}
+        super().__init__({**ports, "o": stream_out(WORD_BITS), **members})
+
+
+class _ShakeRows(_Generator):
+    """Stops after the last row, because the first of these borrows the hashing sponge."""
+
+    sponge: Any
+
+    def __init__(self, n: int, grid: LaneGrid, first: int) -> None:
+        super().__init__(n, grid, first, sponge=Out(LOAN))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        request, message = self.sponge.request, self.sponge.message
+        forward(m, self.sponge.digest, self.o)
+        text = Cat(self._row, self.seed)
+        word = Signal(range(3))
+        m.d.comb += [
+            request.payload.eq(2 * self._n),
+            message.payload.data.eq(choose(word, [text[n : n + 64] for n in (0, 64, 128)])),
+            message.payload.last.eq(word[1]),
+            message.payload.keep.eq(Mux(word[1], 0b11, FULL_KEEP)),
+        ]
+        with m.If(self.start):
+            m.d.sync += request.valid.eq(1)
+        with m.If(fires(request)):
+            m.d.sync += [request.valid.eq(0), message.valid.eq(1)]
+        with m.If(fires(message)):
+            m.d.sync += word.eq(Cat(~word.any(), word[0]))
+            with m.If(message.payload.last):
+                m.d.sync += [
+                    message.valid.eq(0),
+                    request.valid.eq(self._turn != self._n // self._grid.rows - 1),
+                    self._turn.eq(self._turn + 1),
+                ]
+        return m
+
+
+class _AesRows(_Generator):
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        cycles_per_block = 2 * self._grid.cycles_per_quad
+        stages = min(count for count in STAGE_COUNTS if count * cycles_per_block >= ROUNDS)
+        m.submodules.aes = aes = Aes128(stages)
+        m.submodules.gearbox = gearbox = Gearbox(128, WORD_BITS)
+        forward(m, aes.o, gearbox.i)
+        register(m, gearbox.o, self.o)
+
+        block = Signal(range(self._n // 8))
+        m.d.comb += [
+            aes.key.valid.eq(self.start),
+            aes.key.payload.eq(self.seed),
+            aes.i.valid.eq(1),
+            aes.i.payload.eq(Cat(self._row, Const(0, 3), block)),
+        ]
+        with m.If(aes.i.ready):
+            m.d.sync += block.eq(block + 1)
+            with m.If(block == self._n // 8 - 1):
+                m.d.sync += [block.eq(0), self._turn.eq(self._turn + 1)]
+        return m
+
+
+class _TriviumRows(_Generator):
+    """The non-standard generator: the key is seedA[:10], and the IV is seedA[10:] and the row."""
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.trivium = trivium = Trivium(WORD_BITS)
+        words = new_stream(WORD_BITS, "words")
+        if self._grid.cycles_per_quad == 1:
+            register(m, words, self.o)
+        else:
+            # Slower lanes let a queue fill, which then covers the next row's warm-up.
+            m.submodules.queue = queue = Fifo(width=WORD_BITS, depth=16)
+            share_wipe(m, self.wipe, queue)
+            forward(m, words, queue.i)
+            register(m, queue.o, self.o)
+
+        reseed = trivium.seed.valid
+        m.d.comb += [
+            trivium.seed.payload.eq(Cat(self.seed, self._row)),
+            trivium.o.ready.eq(words.ready),
+            words.valid.eq(trivium.o.valid & ~reseed),
+            words.payload.eq(trivium.o.payload),
+        ]
+        quad = Signal(range(self._n // QUAD))
+        m.d.sync += reseed.eq(self.start | (fires(words) & (quad == self._n // QUAD - 1)))
+        with m.If(reseed):
+            m.d.sync += [quad.eq(0), self._turn.eq(self._turn + 1)]
+        with m.Elif(fires(words)):
+            m.d.sync += quad.eq(quad + 1)
+        return m
+
+
+_GENERATORS = {"shake": _ShakeRows, "aes": _AesRows, "trivium": _TriviumRows}
+
+
+class MatrixRows(wiring.Component):
+    """Gives A once after each reset, on ``tiles``, from the two words given to ``seed``.
+
+    It counts as busy for as long as ``in_use`` says that the lanes are at work on it.
+    """
+
+    control: Any
+    wipe: Any
+    seed: Stream
+    in_use: Signal
+    sponge: Any
+    tiles: Any
+
+    COMMAND = data.StructLayout({})
+
+    def __init__(self, parameters: Parameters, grid: LaneGrid) -> None:
+        self._parameters, self._grid = parameters, grid
+        super().__init__(
+            {
+                "control": In(control(self.COMMAND)),
+                "wipe": In(WIPE),
+                "seed": stream_in(WORD_BITS),
+                "in_use": In(1),
+                "sponge": Out(LOAN),
+                "tiles": stream_out(grid.quad).array(grid.rows),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        seed = Signal(8 * SEED_A_BYTES)
+        m.d.comb += self.seed.ready.eq(1)
+        with m.If(self.seed.valid):
+            m.d.sync += seed.eq(Cat(seed[WORD_BITS:], self.seed.payload))
+        m.d.sync += self.control.busy.eq(self.control.start | (self.control.busy & self.in_use))
+        m.d.comb += [
+            self.control.stalled.eq(self.tiles[0].valid & ~self.tiles[0].ready),
+            self.sponge.held.eq(self.control.busy),
+        ]
+
+        n = self._parameters.level.n
+        for first, tile in enumerate(self.tiles):
+            rows = _GENERATORS[self._parameters.generator](n, self._grid, first)
+            m.submodules[f"generator{first}"] = rows
+            share_wipe(m, self.wipe, rows)
+            m.d.comb += [rows.seed.eq(seed), rows.start.eq(self.control.start)]
+            entries = [
+                rows.o.payload.word_select(c, 16)[: self._grid.entry_bits] for c in range(QUAD)
+            ]
+            forward(m, rows.o, tile, Cat(entries))
+            if isinstance(rows, _ShakeRows):
+                self._find_sponge(m, rows, first)
+        return m
+
+    def _find_sponge(self, m: Module, rows: _ShakeRows, first: int) -> None:
+        if first == 0:
+            forward(m, rows.sponge.request, self.sponge.request)
+            forward(m, rows.sponge.message, self.sponge.message)
+            forward(m, self.sponge.digest, rows.sponge.digest)
+            return
+        m.submodules[f"sponge{first}"] = sponge = Sponge(
+            [SHAKE128],
+            longest_digest=2 * self._parameters.level.n,
+            longest_message=2 + SEED_A_BYTES,
+            whole_words=True,
+        )
+        lend(m, sponge, rows.sponge)

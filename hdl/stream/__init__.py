@@ -1,0 +1,1 @@
+"""Streams, memories and control that every core shares."""

@@ -1,0 +1,239 @@
+"""The command front end: everything about the ports that is the same for every scheme."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Const, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from .packet import BEAT, FULL_KEEP, TAGGED_BEAT, WORD_BITS, byte_mask, last_keep, word_count
+from .protocol import Field, Operation, Status
+from .stages import SkidBuffer, Stream, choose, fires, forward, stream_in, stream_out
+
+__all__: list[str] = []
+
+
+def engine_link(operations: int) -> wiring.Signature:
+    """How the front end drives a scheme's engine.
+
+    The engine is in reset while ``hold`` is high, then runs ``operation``, an index. It must take
+    every word of the operands, give one ``verdict``, and give every word of the results. Words
+    have no framing here, and the engine may be put back in reset at any point.
+    """
+    return wiring.Signature(
+        {
+            "hold": Out(1, init=1),
+            "operation": Out(range(operations)),
+            "operands": Out(stream.Signature(WORD_BITS)),
+            "verdict": In(stream.Signature(range(len(Status)))),
+            "results": In(stream.Signature(WORD_BITS)),
+        }
+    )
+
+
+class FrontEnd(wiring.Component):
+    """Decodes commands, checks the operands' lengths, and frames the status and the results."""
+
+    i: Stream
+    o: Stream
+    engine: Any
+
+    def __init__(self, operations: Sequence[Operation]) -> None:
+        self._operations = operations
+        super().__init__(
+            {
+                "i": stream_in(BEAT),
+                "o": stream_out(TAGGED_BEAT),
+                "engine": Out(engine_link(len(operations))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.layout = layout = _PacketLayout(self._operations)
+        m.submodules.output = output = SkidBuffer(TAGGED_BEAT)
+        forward(m, output.o, self.o)
+        engine, reply = self.engine, output.i
+
+        listening = Signal()
+        word = self._take_input(m, listening)
+        beat = word.payload
+        status = Signal(range(len(Status)))
+        packets_left = Signal(8)
+        m.d.comb += [engine.operands.payload.eq(beat.data), layout.operation.eq(engine.operation)]
+        with m.If(fires(word) & beat.last):
+            m.d.sync += packets_left.eq(packets_left - 1)
+
+        with m.FSM(name="phase"):
+            with m.State("STARTING"):  # nothing is taken while in reset
+                m.next = "COMMAND"
+
+            with m.State("COMMAND"):
+                m.d.comb += [listening.eq(1), word.ready.eq(1)]
+                self._decode(m, word, status, packets_left)
+                with m.If(word.valid):
+                    m.next = "DISPATCH"
+
+            with m.State("DISPATCH"):
+                m.d.comb += layout.restart.eq(1)
+                m.next = "DISCARD"
+                with m.If(status == Status.DONE):
+                    m.d.sync += engine.hold.eq(0)
+                    m.next = "OPERANDS"
+
+            with m.State("OPERANDS"):
+                m.d.comb += [
+                    listening.eq(1),
+                    engine.operands.valid.eq(word.valid),
+                    word.ready.eq(engine.operands.ready),
+                    layout.advance.eq(fires(word)),
+                ]
+                with m.If(fires(word)):
+                    with m.If((beat.last != layout.last) | (beat.keep != layout.keep)):
+                        m.d.sync += [status.eq(Status.BAD_LENGTH), engine.hold.eq(1)]
+                        m.next = "DISCARD"
+                    with m.Elif(layout.last & layout.closes_side):
+                        m.next = "VERDICT"
+
+            with m.State("DISCARD"):
+                m.d.comb += [listening.eq(packets_left.any()), word.ready.eq(1)]
+                with m.If(~packets_left.any()):
+                    m.next = "STATUS"
+
+            with m.State("VERDICT"):
+                m.d.comb += engine.verdict.ready.eq(1)
+                m.d.sync += status.eq(engine.verdict.payload)
+                with m.If(engine.verdict.valid):
+                    m.next = "STATUS"
+
+            with m.State("STATUS"):
+                m.d.comb += [
+                    reply.valid.eq(1),
+                    reply.payload.data.eq(status),
+                    reply.payload.keep.eq(FULL_KEEP),
+                    reply.payload.last.eq(1),
+                ]
+                with m.If(reply.ready):
+                    m.next = "RESULTS"
+                    with m.If((status != Status.DONE) | ~layout.has_results):
+                        m.d.sync += engine.hold.eq(1)
+                        m.next = "COMMAND"
+
+            with m.State("RESULTS"):
+                m.d.comb += [
+                    reply.valid.eq(engine.results.valid),
+                    engine.results.ready.eq(reply.ready),
+                    reply.payload.data.eq(engine.results.payload & byte_mask(layout.keep)),
+                    reply.payload.keep.eq(layout.keep),
+                    reply.payload.last.eq(layout.last),
+                    reply.payload.secret.eq(layout.secret),
+                    layout.advance.eq(fires(reply)),
+                ]
+                with m.If(fires(reply) & layout.last & layout.closes_side):
+                    m.d.sync += engine.hold.eq(1)
+                    m.next = "COMMAND"
+        return m
+
+    def _take_input(self, m: Module, listening: Signal) -> Stream:
+        """Register the input. It pauses after each packet, so as never to run into the next
+        command while this one is at work."""
+        word = stream.Signature(BEAT).create(path=("word",))
+        m.d.comb += self.i.ready.eq(listening & (~word.valid | (word.ready & ~word.payload.last)))
+        with m.If(word.ready | ~word.valid):
+            m.d.sync += word.valid.eq(fires(self.i))
+        with m.If(fires(self.i)):
+            m.d.sync += word.payload.eq(self.i.payload)
+        return word
+
+    def _decode(self, m: Module, word: Stream, status: Signal, packets_left: Signal) -> None:
+        beat = word.payload
+        code, count, reserved = beat.data[:8], beat.data[8:16], beat.data[16:]
+        m.d.sync += [status.eq(Status.UNKNOWN_COMMAND), packets_left.eq(count)]
+        for index, operation in enumerate(self._operations):
+            with m.If(code == operation.code):
+                m.d.sync += self.engine.operation.eq(index)
+                with m.If(reserved == 0):
+                    fits = count == len(operation.operands)
+                    m.d.sync += status.eq(Mux(fits, Status.DONE, Status.BAD_LENGTH))
+        with m.If(~beat.last | (beat.keep != FULL_KEEP)):
+            # No command at all: it has no operands, but the rest of its own packet must go.
+            m.d.sync += [status.eq(Status.BAD_LENGTH), packets_left.eq(~beat.last)]
+
+
+class _PacketLayout(wiring.Component):
+    """Follows an operation word by word, operands then results, and says how each is framed."""
+
+    operation: Signal
+    restart: Signal
+    advance: Signal
+    last: Signal
+    keep: Signal
+    secret: Signal
+    closes_side: Signal
+    has_results: Signal
+
+    def __init__(self, operations: Sequence[Operation]) -> None:
+        self._operations = operations
+        super().__init__(
+            {
+                "operation": In(range(len(operations))),
+                "restart": In(1),
+                "advance": In(1),
+                "last": Out(1),
+                "keep": Out(8),
+                "secret": Out(1),
+                "closes_side": Out(1),  # this packet is the last operand, or the last result
+                "has_results": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        packets = [
+            [
+                (field, n == len(side) - 1)
+                for side in (op.operands, op.results)
+                for n, field in enumerate(side)
+            ]
+            for op in self._operations
+        ]
+        longest = max(word_count(field.size) for row in packets for field, _ in row)
+        entry = data.StructLayout(
+            {"words": range(longest + 1), "single": 1, "keep": 8, "secret": 1, "closes": 1}
+        )
+
+        def describe(field: Field, closes: bool) -> Const:
+            words = word_count(field.size)
+            values = {
+                "words": words,
+                "single": words == 1,
+                "keep": last_keep(field.size),
+                "secret": field.secret,
+                "closes": closes,
+            }
+            return Const.cast(entry.const(values).as_value())
+
+        position = Signal(range(max(map(len, packets)) + 1))
+        index = Mux(self.restart, 0, position)
+        table = [choose(index, [describe(*packet) for packet in row]) for row in packets]
+        upcoming: Any = entry(choose(self.operation, table))
+        current: Any = Signal(entry)
+
+        with m.If(self.restart | (self.advance & current.single)):
+            m.d.sync += [current.eq(upcoming), position.eq(index + 1)]
+        with m.Elif(self.advance):
+            m.d.sync += [current.words.eq(current.words - 1), current.single.eq(current.words == 2)]
+
+        # Masking with the bits that every packet keeps shows synthesis which are constant.
+        always_kept = min(last_keep(field.size) for row in packets for field, _ in row)
+        m.d.comb += [
+            self.last.eq(current.single),
+            self.keep.eq(Mux(current.single, current.keep | always_kept, FULL_KEEP)),
+            self.secret.eq(current.secret),
+            self.closes_side.eq(current.closes),
+            self.has_results.eq(
+                choose(self.operation, [Const(bool(op.results)) for op in self._operations])
+            ),
+        ]
+        return m

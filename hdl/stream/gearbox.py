@@ -1,0 +1,65 @@
+"""Regrouping a stream of bits into words of another width."""
+
+from math import gcd
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.utils import ceil_log2
+
+from .stages import Stream, choose, fires, stream_in, stream_out
+
+__all__: list[str] = []
+
+
+class Gearbox(wiring.Component):
+    """Turns words of ``width_in`` bits into words of ``width_out`` bits, low bits first.
+
+    The narrower side can move a word on every cycle. Latency is one cycle, and ``o.payload``
+    is one shifter away from registers. Bits that do not fill an output word wait for more.
+    """
+
+    i: Stream
+    o: Stream
+
+    def __init__(self, width_in: int, width_out: int) -> None:
+        self._width_in, self._width_out = width_in, width_out
+        super().__init__({"i": stream_in(width_in), "o": stream_out(width_out)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        # Words enter `window` at the top and push the rest down, which needs no multiplexer.
+        # `spent` counts the used-up digits at its bottom.
+        digit = gcd(self._width_in, self._width_out)
+        gain, loss = self._width_in // digit, self._width_out // digit
+        digits = gain + loss - 1
+        window = Signal(digits * digit)
+        spent = Signal(range(digits + 1), init=digits)
+
+        def among(values: range) -> Value:
+            # As a table rather than a comparison, so that no carry chain is on a handshake.
+            return spent.matches(*values) if values else Value.cast(0)
+
+        m.d.comb += [
+            self.o.valid.eq(among(range(gain))),
+            self.i.ready.eq(~self.o.valid | (self.o.ready & among(range(gain)[-loss:]))),
+        ]
+        change = Mux(
+            fires(self.o), Mux(fires(self.i), loss - gain, loss), Mux(fires(self.i), -gain, 0)
+        )
+        m.d.sync += spent.eq(spent + change)
+        with m.If(fires(self.i)):
+            m.d.sync += window.eq(Cat(window[self._width_in :], self.i.payload))
+
+        # Four ways at a time fills a LUT6; the coarse steps go first, to keep the fine ones narrow.
+        shifted: Value = window
+        shift_bits = ceil_log2(gain)
+        for low in reversed(range(0, shift_bits, 2)):
+            ways = spent[low : min(low + 2, shift_bits)]
+            step = digit << low
+            stage = Signal(self._width_out + step - digit, name=f"shifted{low}")
+            m.d.comb += stage.eq(
+                choose(ways, [shifted >> (n * step) for n in range(1 << len(ways))])
+            )
+            shifted = stage
+        m.d.comb += self.o.payload.eq(shifted)
+        return m

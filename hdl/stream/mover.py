@@ -1,0 +1,169 @@
+"""The mover: carries words from one unit to any set of others, and owns the word store."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+
+from .packet import WORD, WORD_BITS
+from .ram import WIPE, Ram, share_wipe
+from .sequencer import control
+from .stages import (
+    SkidBuffer,
+    Stream,
+    choose,
+    fires,
+    forward,
+    new_stream,
+    register,
+    stream_in,
+    stream_out,
+)
+
+__all__: list[str] = []
+
+#: The mover's own RAM, as a source or a sink.
+STORE = "store"
+
+
+class Mover(wiring.Component):
+    """Moves ``count`` words from one source to some sinks, a word a cycle.
+
+    A word waits until all of its sinks have
+    it. With ``closes``, the final word is marked ``last``. :data:`STORE` is read from
+    ``read_at`` onwards and written from ``write_at`` onwards.
+    """
+
+    control: Any
+    wipe: Any
+
+    #: Reading runs this far ahead of the words that are used.
+    READ_AHEAD = 3
+
+    def __init__(self, moves: Sequence[Mapping[str, Any]], *, style: str) -> None:
+        """Builds just what ``moves`` need: commands that name their source and sinks."""
+        self.sources = sorted({move["source"] for move in moves})
+        self.sinks = sorted({sink for move in moves for sink in move["sinks"]})
+        words = max(move["write_at"] + move["count"] for move in moves if STORE in move["sinks"])
+        self._store = Ram(width=WORD_BITS, depth=words + self.READ_AHEAD, style=style)
+        self.depth = self._store.depth
+        command = data.StructLayout(
+            {
+                "source": range(len(self.sources)),
+                "sinks": len(self.sinks),
+                "count": range(max(move["count"] for move in moves) + 1),
+                "closes": 1,
+                "read_at": range(self.depth),
+                "write_at": range(self.depth),
+            }
+        )
+        super().__init__(
+            {
+                "control": In(control(command)),
+                "wipe": In(WIPE),
+                **{f"from_{name}": stream_in(WORD_BITS) for name in self.sources if name != STORE},
+                **{f"to_{name}": stream_out(WORD) for name in self.sinks if name != STORE},
+            }
+        )
+
+    def encode(self, *, source: str, sinks: Sequence[str], **rest: int) -> dict[str, int]:
+        """A command that names its source and sinks, as bits."""
+        mask = sum(1 << self.sinks.index(name) for name in sinks)
+        return {"source": self.sources.index(source), "sinks": mask, **rest}
+
+    def attach(self, m: Module, sources: Mapping[str, Stream], sinks: Mapping[str, Stream]) -> None:
+        """Connect streams by name. A sink of plain words does not get ``last``."""
+        for name in self.sources:
+            if name != STORE:
+                forward(m, sources[name], getattr(self, f"from_{name}"))
+        for name in self.sinks:
+            if name != STORE:
+                forward(m, getattr(self, f"to_{name}"), sinks[name])
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.store = self._store
+        m.submodules.buffer = buffer = SkidBuffer(WORD)
+        share_wipe(m, self.wipe, self._store)
+
+        begin, given = self.control.start, self.control.command
+        source, sinks, closes = Signal.like(given.source), Signal.like(given.sinks), Signal()
+        left, final = Signal.like(given.count), Signal()
+        pulling = Signal(len(self.sources))
+        inputs = [
+            self._read_store(m, pulling[n]) if name == STORE else getattr(self, f"from_{name}")
+            for n, name in enumerate(self.sources)
+        ]
+        m.d.comb += [
+            buffer.i.valid.eq((Cat(port.valid for port in inputs) & pulling).any()),
+            buffer.i.payload.data.eq(choose(source, [port.payload for port in inputs])),
+            buffer.i.payload.last.eq(final & closes),
+            *(port.ready.eq(pulling[n] & buffer.i.ready) for n, port in enumerate(inputs)),
+        ]
+        with m.If(begin):
+            m.d.sync += [
+                source.eq(given.source),
+                pulling.eq(1 << given.source),
+                sinks.eq(given.sinks),
+                closes.eq(given.closes),
+                left.eq(given.count),
+                final.eq(given.count == 1),
+            ]
+        with m.Elif(fires(buffer.i)):
+            m.d.sync += [left.eq(left - 1), final.eq(left == 2)]
+            with m.If(final):
+                m.d.sync += pulling.eq(0)
+
+        self._deliver(m, buffer.o, sinks)
+        m.d.comb += [
+            self.control.busy.eq(pulling.any() | buffer.o.valid),
+            self.control.stalled.eq(~fires(buffer.o)),
+        ]
+        return m
+
+    def _deliver(self, m: Module, word: Stream, sinks: Signal) -> None:
+        outputs = [
+            self._write_store(m) if name == STORE else getattr(self, f"to_{name}")
+            for name in self.sinks
+        ]
+        served = Signal.like(sinks)
+        owed = sinks & ~served
+        ready = Cat(port.ready for port in outputs)
+        m.d.comb += word.ready.eq(~(owed & ~ready).any())
+        for n, port in enumerate(outputs):
+            m.d.comb += [port.valid.eq(word.valid & owed[n]), port.payload.eq(word.payload)]
+        with m.If(word.valid):
+            m.d.sync += served.eq(Mux(word.ready, 0, served | ready))
+
+    def _read_store(self, m: Module, reading: Value) -> Stream:
+        store = self._store
+        fetched, word = new_stream(WORD_BITS, "fetched"), new_stream(WORD_BITS, "stored")
+        register(m, fetched, word)
+        m.d.comb += [
+            store.read_enable.eq(reading & fetched.ready),
+            fetched.payload.eq(store.read_data),
+        ]
+        with m.If(store.read_enable):
+            m.d.sync += [store.read_address.eq(store.read_address + 1), fetched.valid.eq(1)]
+        with m.If(self.control.start):
+            m.d.sync += [
+                store.read_address.eq(self.control.command.read_at),
+                fetched.valid.eq(0),
+                word.valid.eq(0),
+            ]
+        return word
+
+    def _write_store(self, m: Module) -> Stream:
+        store, word = self._store, new_stream(WORD, "storing")
+        m.d.comb += [
+            word.ready.eq(1),
+            store.write_enable.eq(word.valid),
+            store.write_data.eq(word.payload.data),
+        ]
+        with m.If(self.control.start):
+            m.d.sync += store.write_address.eq(self.control.command.write_at)
+        with m.Elif(word.valid):
+            m.d.sync += store.write_address.eq(store.write_address + 1)
+        return word

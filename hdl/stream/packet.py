@@ -1,0 +1,32 @@
+"""Byte strings as packets of 64-bit words."""
+
+from amaranth import Cat, Value
+from amaranth.lib import data
+
+__all__: list[str] = []
+
+WORD_BYTES = 8
+WORD_BITS = 64
+FULL_KEEP = 0xFF
+
+#: One word of a packet. Byte 0 is in bits 7:0; ``keep`` marks the low bytes of the last word.
+BEAT = data.StructLayout({"data": WORD_BITS, "keep": WORD_BYTES, "last": 1})
+#: The same on a core's output, where ``secret`` marks the packets that hold one.
+TAGGED_BEAT = data.StructLayout({**BEAT.members, "secret": 1})
+#: A word of a string that is known to fill its words.
+WORD = data.StructLayout({"data": WORD_BITS, "last": 1})
+
+
+def word_count(size: int) -> int:
+    """Words in a packet of ``size`` bytes. An empty packet has one."""
+    return max(1, -(-size // WORD_BYTES))
+
+
+def last_keep(size: int) -> int:
+    """``keep`` of the last word of a packet of ``size`` bytes."""
+    return (1 << (size - (word_count(size) - 1) * WORD_BYTES)) - 1
+
+
+def byte_mask(keep: Value) -> Value:
+    """``keep`` with each bit widened to a byte."""
+    return Cat(bit.replicate(8) for bit in keep)

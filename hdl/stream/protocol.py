@@ -1,0 +1,57 @@
+"""The commands, operands, results and statuses that cross a core's ports."""
+
+import enum
+from dataclasses import dataclass
+
+__all__ = ["Field", "Operation", "Status"]
+
+
+class Status(enum.IntEnum):
+    """Byte 0 of a status packet. Of several errors, a core gives the lowest."""
+
+    DONE = 0
+    UNKNOWN_COMMAND = 1
+    BAD_LENGTH = 2
+    BAD_KEY = 3
+    INVALID = 4
+    RETRY = 5
+
+
+@dataclass(frozen=True)
+class Field:
+    """An operand or a result: one packet of ``size`` bytes."""
+
+    name: str
+    size: int
+    secret: bool
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A command, with its packets in the order that they cross the ports."""
+
+    name: str
+    code: int
+    operands: tuple[Field, ...]
+    results: tuple[Field, ...]
+
+
+def kem_operations(
+    *,
+    public_key: int,
+    secret_key: int,
+    ciphertext: int,
+    shared_secret: int,
+    keygen_coins: int,
+    encaps_coins: int,
+) -> tuple[Operation, ...]:
+    """The three operations of a KEM, from its sizes in bytes."""
+    pk = Field("public_key", public_key, secret=False)
+    sk = Field("secret_key", secret_key, secret=True)
+    ct = Field("ciphertext", ciphertext, secret=False)
+    ss = Field("shared_secret", shared_secret, secret=True)
+    return (
+        Operation("keygen", 1, (Field("coins", keygen_coins, secret=True),), (pk, sk)),
+        Operation("encaps", 2, (pk, Field("coins", encaps_coins, secret=True)), (ct, ss)),
+        Operation("decaps", 3, (sk, ct), (ss,)),
+    )

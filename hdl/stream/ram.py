@@ -1,0 +1,139 @@
+"""The one RAM wrapper, and the sweep that wipes every RAM of a core."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from .stages import Stream, fires, stream_in, stream_out
+
+__all__: list[str] = []
+
+#: Where a RAM may go, and the ``ram_style`` attribute that asks for it.
+_RAM_STYLES = {"bram": "block", "lut": "distributed", "any": "auto"}
+
+WIPE = wiring.Signature({"active": Out(1), "address": Out(16)})
+
+
+class Wiper(wiring.Component):
+    """After its reset, sweeps ``wipe.address`` over ``depth`` words with ``wipe.active`` high."""
+
+    wipe: Any
+
+    #: The sweep starts early, to let the reset reach every register that feeds a RAM.
+    LEAD_IN = 4
+
+    def __init__(self, depth: int) -> None:
+        self._depth = depth
+        super().__init__({"wipe": Out(WIPE)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        active = Signal(init=1)
+        span = 1 << (self._depth + self.LEAD_IN).bit_length()
+        address = Signal(range(span), init=span - self.LEAD_IN)
+        with m.If(active):
+            m.d.sync += [address.eq(address + 1), active.eq(address != self._depth - 1)]
+        m.d.comb += [self.wipe.active.eq(active), self.wipe.address.eq(address)]
+        return m
+
+
+class Ram(wiring.Component):
+    """One write port, and one read port whose data comes a cycle after ``read_enable``.
+
+    A word has ``banks`` equal parts, each with its own write enable. Reading a word in the cycle
+    that writes it gives undefined data.
+
+    During a wipe, every word and the read register take ``write_data``. The owner must hold that
+    at zero and ``read_address`` at zero, as registers in reset do for free.
+    """
+
+    wipe: Any
+    write_enable: Signal
+    write_address: Signal
+    write_data: Signal
+    read_enable: Signal
+    read_address: Signal
+    read_data: Signal
+
+    def __init__(self, *, width: int, depth: int, style: str, banks: int = 1) -> None:
+        self.depth = depth
+        self._width, self._style, self._banks = width, style, banks
+        super().__init__(
+            {
+                "wipe": In(WIPE),
+                "write_enable": In(banks),
+                "write_address": In(range(depth)),
+                "write_data": In(width),
+                "read_enable": In(1),
+                "read_address": In(range(depth)),
+                "read_data": Out(width),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        # `no_rw_check` spares the bypass logic that Yosys would add for a colliding read.
+        attrs = {"ram_style": _RAM_STYLES[self._style], "no_rw_check": 1}
+        m.submodules.words = words = memory.Memory(
+            shape=self._width, depth=self.depth, init=[], attrs=attrs
+        )
+        write = words.write_port(granularity=self._width // self._banks)
+        read = words.read_port()
+        wiping = self.wipe.active
+        address = self.wipe.address[: len(write.addr)]
+        m.d.comb += [
+            write.en.eq(
+                Mux(wiping, (address < self.depth).replicate(self._banks), self.write_enable)
+            ),
+            write.addr.eq(Mux(wiping, address, self.write_address)),
+            write.data.eq(self.write_data),
+            read.en.eq(self.read_enable | wiping),
+            read.addr.eq(self.read_address),
+            self.read_data.eq(read.data),
+        ]
+        return m
+
+
+def share_wipe(m: Module, source: Any, *owners: Any) -> None:
+    """Pass a component's ``wipe`` port on to the parts of it that hold a RAM."""
+    for owner in owners:
+        m.d.comb += [owner.wipe.active.eq(source.active), owner.wipe.address.eq(source.address)]
+
+
+class Fifo(wiring.Component):
+    """A full-rate queue of ``depth`` + 1 words, with ``depth`` a power of two. Latency is 2.
+
+    ``i.payload`` must be zero during a wipe.
+    """
+
+    wipe: Any
+    i: Stream
+    o: Stream
+
+    def __init__(self, *, width: int, depth: int) -> None:
+        self._ram = Ram(width=width, depth=depth, style="any")
+        super().__init__({"wipe": In(WIPE), "i": stream_in(width), "o": stream_out(width)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ram = ram = self._ram
+        share_wipe(m, self.wipe, ram)
+        stored = Signal(range(ram.depth + 1))
+        advance = self.o.ready | ~self.o.valid
+        m.d.comb += [
+            self.i.ready.eq(~stored[-1]),
+            ram.write_enable.eq(fires(self.i)),
+            ram.write_data.eq(self.i.payload),
+            ram.read_enable.eq(advance & stored.any()),
+            self.o.payload.eq(ram.read_data),
+        ]
+        m.d.sync += [
+            ram.write_address.eq(ram.write_address + ram.write_enable),
+            ram.read_address.eq(ram.read_address + ram.read_enable),
+            stored.eq(stored + ram.write_enable - ram.read_enable),
+        ]
+        with m.If(advance):
+            m.d.sync += self.o.valid.eq(stored.any())
+        return m

@@ -1,0 +1,146 @@
+"""The sequencer: a ROM of steps that start units, and a scoreboard that orders them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import data, memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from .stages import choose
+
+__all__: list[str] = []
+
+
+def control(command: data.StructLayout) -> wiring.Signature:
+    """How the sequencer drives a unit.
+
+    ``command`` is valid only in the cycle of ``start``, which comes only while the unit is idle.
+    ``busy`` is high from the next cycle until the work is done. ``stalled`` is for profiles: it
+    marks the busy cycles that the unit spends waiting.
+    """
+    return wiring.Signature(
+        {"start": Out(1), "command": Out(command), "busy": In(1), "stalled": In(1)}
+    )
+
+
+@dataclass(frozen=True)
+class Step:
+    """Starts some units together, once they and those in ``after`` are idle."""
+
+    commands: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    after: frozenset[str] = frozenset()
+
+    def __and__(self, other: "Step") -> "Step":
+        if twice := self.commands.keys() & other.commands.keys():
+            raise ValueError(f"one step cannot start {', '.join(sorted(twice))} twice")
+        return Step({**self.commands, **other.commands}, self.after | other.after)
+
+
+def start(unit: str, **command: Any) -> Step:
+    """A step that starts ``unit``. Join steps with ``&``."""
+    return Step({unit: command})
+
+
+def wait_for(*units: str) -> Step:
+    return Step(after=frozenset(units))
+
+
+def commands_to(unit: str, programs: Iterable[Sequence[Step]]) -> list[Mapping[str, Any]]:
+    """All that some programs ask of a unit, so that it can leave out the rest."""
+    return [step.commands[unit] for steps in programs for step in steps if unit in step.commands]
+
+
+def encoded(
+    unit: str, encode: Callable[..., Mapping[str, Any]], steps: Sequence[Step]
+) -> list[Step]:
+    """``steps``, with each command to ``unit`` passed through ``encode``."""
+    return [
+        Step({**step.commands, unit: encode(**step.commands[unit])}, step.after)
+        if unit in step.commands
+        else step
+        for step in steps
+    ]
+
+
+class Sequencer(wiring.Component):
+    """Runs one of ``programs`` on leaving reset, at most a step in two cycles, then halts.
+
+    A program has no branches, and no data reaches the sequencer: only the units' ``busy``.
+    """
+
+    program: Signal
+
+    def __init__(
+        self, units: Mapping[str, data.StructLayout], programs: Sequence[Sequence[Step]]
+    ) -> None:
+        self._units = dict(units)
+        self._word = data.StructLayout(
+            {
+                "halt": 1,
+                "wait": len(units),
+                "start": len(units),
+                "commands": data.StructLayout(self._units),
+            }
+        )
+        self._rom: list[Any] = []
+        self._entries: list[int] = []
+        for steps in programs:
+            self._entries.append(len(self._rom))
+            self._rom += [*map(self._assemble, steps), {"halt": 1}]
+        ports = {name: Out(control(command)) for name, command in units.items()}
+        super().__init__({"program": In(range(len(programs))), **ports})
+
+    def _assemble(self, step: Step) -> dict[str, Any]:
+        def mask(names: Iterable[str]) -> int:
+            return sum(1 << list(self._units).index(name) for name in names)
+
+        for unit, command in step.commands.items():
+            # Amaranth would cut an oversized value short without a word.
+            held: Any = self._units[unit].const(command)
+            for name, value in command.items():
+                if held[name] != value:
+                    raise ValueError(f"{unit}.{name} cannot hold {value!r}")
+        return {
+            "wait": mask(step.after | step.commands.keys()),
+            "start": mask(step.commands),
+            "commands": step.commands,
+        }
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.steps = rom = memory.Memory(
+            shape=self._word, depth=len(self._rom), init=self._rom, attrs={"rom_style": "logic"}
+        )
+        fetch = rom.read_port(domain="comb")
+        ports = {name: getattr(self, name) for name in self._units}
+        step: Any = Signal(self._word)
+        starts = Signal(len(ports))
+        for index, (name, port) in enumerate(ports.items()):
+            m.d.comb += [port.start.eq(starts[index]), port.command.eq(step.commands[name])]
+            _probe(m, name, busy=port.busy, stalled=port.busy & port.stalled)
+
+        m.d.sync += starts.eq(0)
+        with m.FSM(name="phase"):
+            with m.State("ENTER"):
+                m.d.sync += fetch.addr.eq(choose(self.program, [Const(e) for e in self._entries]))
+                m.next = "FETCH"
+            with m.State("FETCH"):
+                m.d.sync += step.eq(fetch.data)
+                m.next = "WAIT"
+            with m.State("WAIT"):
+                busy = Cat(port.busy for port in ports.values())
+                with m.If(~step.halt & ~(step.wait & busy).any()):
+                    m.d.sync += [starts.eq(step.start), fetch.addr.eq(fetch.addr + 1)]
+                    m.next = "FETCH"
+        return m
+
+
+#: Marks the wires that `sim --profile` counts. Nothing in the design reads them.
+PROBE_ATTRIBUTE = "pqhdl_probe"
+
+
+def _probe(m: Module, unit: str, **values: Value) -> None:
+    for kind, value in values.items():
+        m.d.comb += Signal(name=f"{unit}_{kind}_probe", attrs={PROBE_ATTRIBUTE: 1}).eq(value)

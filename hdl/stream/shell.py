@@ -1,0 +1,68 @@
+"""What every core is: the front end and the wipe, around a scheme's engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Module, ResetInserter, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In
+
+from .frontend import FrontEnd, engine_link
+from .packet import BEAT, TAGGED_BEAT
+from .protocol import Operation
+from .ram import WIPE, Wiper, share_wipe
+from .stages import Stream, forward, stream_in, stream_out
+
+__all__: list[str] = []
+
+
+class Engine(wiring.Component):
+    """Base of a scheme's datapath and programs. See :func:`engine_link` for its duties.
+
+    Every register must have a reset, and every RAM must be on ``wipe``.
+    """
+
+    link: Any
+    wipe: Any
+
+    def __init__(self, operations: Sequence[Operation], *, deepest_ram: int) -> None:
+        self.operations = tuple(operations)
+        self.deepest_ram = deepest_ram
+        super().__init__({"link": In(engine_link(len(operations))), "wipe": In(WIPE)})
+
+
+class Core(wiring.Component):
+    """A whole scheme, in the ``sync`` domain. ``docs/ports.md`` gives the protocol.
+
+    Members
+    -------
+    i : In(stream)
+        Commands and operands. The payload has ``data``, ``keep`` and ``last``.
+    o : Out(stream)
+        Statuses and results. The payload also has ``secret``.
+    zeroize : In(1)
+        One cycle high aborts any work and starts the wipe, as the domain's reset does.
+    """
+
+    i: Stream
+    o: Stream
+    zeroize: Signal
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        super().__init__({"i": stream_in(BEAT), "o": stream_out(TAGGED_BEAT), "zeroize": In(1)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        engine = self._engine
+        wiper = Wiper(engine.deepest_ram)
+        front_end = FrontEnd(engine.operations)
+        m.submodules.wiper = ResetInserter(self.zeroize)(wiper)
+        m.submodules.front_end = ResetInserter(self.zeroize | wiper.wipe.active)(front_end)
+        m.submodules.engine = ResetInserter(front_end.engine.hold)(engine)
+
+        forward(m, self.i, front_end.i)
+        forward(m, front_end.o, self.o)
+        wiring.connect(m, front_end.engine, engine.link)
+        share_wipe(m, wiper.wipe, engine)
+        return m

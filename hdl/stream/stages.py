@@ -1,0 +1,98 @@
+"""Small pieces that join streams and build pipelines."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Module, Mux, Shape, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+__all__: list[str] = []
+
+#: A stream's type hangs on a layout that is made at run time, which no checker can follow.
+Stream = Any
+
+
+def stream_in(shape: Any) -> wiring.Member:
+    return In(stream.Signature(shape))
+
+
+def stream_out(shape: Any) -> wiring.Member:
+    return Out(stream.Signature(shape))
+
+
+def new_stream(shape: Any, name: str) -> Stream:
+    return stream.Signature(shape).create(path=(name,))
+
+
+def fires(port: Stream) -> Value:
+    """High in a cycle that transfers a payload."""
+    return port.valid & port.ready
+
+
+def forward(m: Module, source: Stream, sink: Stream, payload: Any = None) -> None:
+    """Join two streams with wires, giving ``payload`` in place of the source's own."""
+    m.d.comb += [
+        sink.payload.eq(source.payload if payload is None else payload),
+        sink.valid.eq(source.valid),
+        source.ready.eq(sink.ready),
+    ]
+
+
+def register(m: Module, source: Stream, sink: Stream, payload: Any = None) -> None:
+    """As :func:`forward`, through a register. ``ready`` still passes back combinationally."""
+    m.d.comb += source.ready.eq(sink.ready | ~sink.valid)
+    with m.If(source.ready):
+        m.d.sync += [
+            sink.payload.eq(source.payload if payload is None else payload),
+            sink.valid.eq(source.valid),
+        ]
+
+
+def delayed(m: Module, value: Any, cycles: int, name: str) -> Any:
+    """``value`` as it was ``cycles`` cycles ago."""
+    for cycle in range(cycles):
+        stage = Signal.like(value, name=f"{name}_d{cycle + 1}")
+        m.d.sync += stage.eq(value)
+        value = stage
+    return value
+
+
+def choose(index: Value, values: Sequence[Any]) -> Value:
+    """``values[index]`` as a tree of multiplexers, which costs nothing for unused indices."""
+    level = [Value.cast(value) for value in values]
+    for bit in range(len(index)):
+        pairs = [level[i : i + 2] for i in range(0, len(level), 2)]
+        level = [Mux(index[bit], p[1], p[0]) if len(p) == 2 else p[0] for p in pairs]
+    return level[0]
+
+
+class SkidBuffer(wiring.Component):
+    """A full-rate stage whose outputs, ``i.ready`` included, all come from registers.
+
+    Latency is one cycle. ``o.payload`` is zero while ``o.valid`` is low.
+    """
+
+    i: Stream
+    o: Stream
+
+    def __init__(self, shape: Any) -> None:
+        self._width = Shape.cast(shape).width
+        super().__init__({"i": stream_in(shape), "o": stream_out(shape)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        spare = Signal(self._width)
+        spare_free = Signal(init=1)
+        m.d.comb += self.i.ready.eq(spare_free)
+        with m.If(spare_free):
+            m.d.sync += spare.eq(self.i.payload)
+
+        advance = self.o.ready | ~self.o.valid
+        offered = self.i.valid | ~spare_free
+        m.d.sync += [spare_free.eq(advance | ~offered), self.o.valid.eq(~advance | offered)]
+        with m.If(advance & ~offered):
+            m.d.sync += self.o.payload.eq(0)
+        with m.Elif(advance):
+            m.d.sync += self.o.payload.eq(Mux(spare_free, self.i.payload, spare))
+        return m

@@ -1,0 +1,127 @@
+"""AES-128 encryption (FIPS 197), from one round in a loop to a full pipeline."""
+
+from functools import reduce
+from operator import xor
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import memory, wiring
+
+from ..errors import require_choice
+from ..stream.stages import Stream, choose, stream_in, stream_out
+
+__all__: list[str] = []
+
+ROUNDS = 10
+STAGE_COUNTS = (1, 2, 5, 10)
+
+
+def _sbox() -> list[int]:
+    powers = [1]  # of 3, which generates the field
+    for _ in range(254):
+        x = powers[-1]
+        powers.append(x ^ (x << 1) ^ (0x11B if x & 0x80 else 0))
+    inverse = {0: 0} | {x: powers[-n] for n, x in enumerate(powers)}
+    doubled = [inverse[x] * 0x101 for x in range(256)]
+    return [reduce(xor, (x >> (8 - n) for n in range(5)), 0x63) & 0xFF for x in doubled]
+
+
+def _bytes(value: Value) -> list[Value]:
+    return [value[n : n + 8] for n in range(0, len(value), 8)]
+
+
+def _double(byte: Value) -> Value:
+    return Cat(0, byte[:7]) ^ Mux(byte[7], 0x1B, 0)
+
+
+def _substitute(m: Module, name: str, octets: list[Value]) -> list[Value]:
+    # A table in logic, not a RAM: its delay and its cycles do not depend on the byte.
+    table = memory.Memory(shape=8, depth=256, init=_sbox(), attrs={"rom_style": "logic"})
+    m.submodules[name] = table
+    ports = [table.read_port(domain="comb") for _ in octets]
+    m.d.comb += [port.addr.eq(octet) for port, octet in zip(ports, octets, strict=True)]
+    return [port.data for port in ports]
+
+
+def _shift_rows(octets: list[Value]) -> list[Value]:
+    return [octets[(n + 4 * (n % 4)) % 16] for n in range(16)]
+
+
+def _mix_columns(octets: list[Value]) -> list[Value]:
+    mixed = []
+    for column in range(0, 16, 4):
+        a = octets[column : column + 4]
+        pairs = [a[n] ^ a[(n + 1) % 4] for n in range(4)]
+        mixed += [_double(pairs[n]) ^ a[(n + 1) % 4] ^ pairs[(n + 2) % 4] for n in range(4)]
+    return mixed
+
+
+class Aes128(wiring.Component):
+    """Encrypts the blocks on ``i`` with the latest ``key``. Byte 0 of each is in bits 7:0.
+
+    ``stages`` rounds form a ring, which takes a block every ``10 / stages`` cycles. Latency is
+    11 cycles. A key waits for the blocks in flight, then takes 10 cycles to expand; no block is
+    taken before the first key.
+    """
+
+    key: Stream
+    i: Stream
+    o: Stream
+
+    def __init__(self, stages: int = 1) -> None:
+        require_choice("stages", stages, STAGE_COUNTS)
+        self._stages = stages
+        super().__init__({"key": stream_in(128), "i": stream_in(128), "o": stream_out(128)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        stages, laps = self._stages, ROUNDS // self._stages
+        in_flight = Signal(ROUNDS)
+        m.d.comb += self.key.ready.eq(~in_flight.any())
+        round_keys, keyed = self._expand_key(m)
+
+        # `stages` and `laps` are coprime, so blocks that enter once in `laps` ticks never meet,
+        # and the tick alone tells which round a stage is on.
+        tick = Signal(range(laps))
+        entering = tick == laps - 1
+        advance = self.o.ready | ~self.o.valid
+        m.d.comb += self.i.ready.eq(advance & entering & keyed & ~self.key.valid)
+
+        states = [Signal(128, name=f"state{n}") for n in range(stages)]
+        shifted, results = [], []
+        for stage, state in enumerate(states):
+            keys = {r % laps: round_keys[r + 1] for r in range(stage, ROUNDS - 1, stages)}
+            shifted = _shift_rows(_substitute(m, f"sbox{stage}", _bytes(state)))
+            round_key = choose(tick, [keys[t] for t in sorted(keys)]) if keys else 0
+            results.append(Cat(_mix_columns(shifted)) ^ round_key)
+
+        with m.If(advance):
+            m.d.sync += [
+                tick.eq(Mux(entering, 0, tick + 1)),
+                states[0].eq(Mux(entering, self.i.payload ^ round_keys[0], results[-1])),
+                *(state.eq(result) for state, result in zip(states[1:], results, strict=False)),
+                self.o.payload.eq(Cat(shifted) ^ round_keys[ROUNDS]),
+                Cat(in_flight, self.o.valid).eq(Cat(self.i.valid & self.i.ready, in_flight)),
+            ]
+        return m
+
+    def _expand_key(self, m: Module) -> tuple[list[Signal], Value]:
+        """The round keys, each new one pushing the others down, and whether they are whole."""
+        keys = [Signal(128, name=f"round_key{n}") for n in range(ROUNDS + 1)]
+        expanding, keyed, constant = Signal(), Signal(), Signal(8)
+        newest = keys[-1]
+        word = Cat(_substitute(m, "key_sbox", _bytes(newest[96:].rotate_right(8)))) ^ constant
+        words = []
+        for n in range(4):
+            word = word ^ newest.word_select(n, 32)
+            words.append(word)
+
+        with m.If(self.key.valid & self.key.ready):
+            m.d.sync += [newest.eq(self.key.payload), constant.eq(1), expanding.eq(1), keyed.eq(0)]
+        with m.Elif(expanding):
+            m.d.sync += [
+                old.eq(new) for old, new in zip(keys, [*keys[1:], Cat(words)], strict=True)
+            ]
+            m.d.sync += constant.eq(_double(constant))
+            with m.If(constant == 0x36):
+                m.d.sync += [expanding.eq(0), keyed.eq(1)]
+        return keys, keyed

@@ -1,0 +1,299 @@
+"""SHA-3 and SHAKE (FIPS 202) on streams, with padding in hardware."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..stream.packet import BEAT, FULL_KEEP, WORD, WORD_BYTES, byte_mask, word_count
+from ..stream.stages import (
+    Stream,
+    choose,
+    fires,
+    forward,
+    new_stream,
+    register,
+    stream_in,
+    stream_out,
+)
+from .keccak import ROUND_CONSTANTS, ROUNDS, KeccakState
+
+__all__: list[str] = []
+
+
+@dataclass(frozen=True)
+class SpongeFunction:
+    name: str
+    #: Bytes in a block.
+    rate: int
+    #: The domain bits with the first padding bit, as a byte.
+    suffix: int
+
+    @property
+    def lanes(self) -> int:
+        return self.rate // WORD_BYTES
+
+
+SHA3_256 = SpongeFunction("sha3-256", 136, 0x06)
+SHA3_384 = SpongeFunction("sha3-384", 104, 0x06)
+SHA3_512 = SpongeFunction("sha3-512", 72, 0x06)
+SHAKE128 = SpongeFunction("shake128", 168, 0x1F)
+SHAKE256 = SpongeFunction("shake256", 136, 0x1F)
+FIPS_202 = (SHA3_256, SHA3_384, SHA3_512, SHAKE128, SHAKE256)
+
+
+class Sponge(wiring.Component):
+    """Hashes one packet from ``i`` for each ``request``, and gives the digest as a packet.
+
+    A request has ``function``, an index into ``functions``, and ``length``, the bytes to give,
+    up to ``longest_digest``. A block is buffered on each side of the state, so a permutation
+    takes 24 cycles with the transfers hidden, and a message takes 2 more. The next message may
+    come in while this digest goes out.
+
+    Two promises save logic: that no message is longer than ``longest_message`` bytes, and with
+    ``whole_words``, that every ``length`` is a positive multiple of 8.
+    """
+
+    request: Stream
+    i: Stream
+    o: Stream
+
+    def __init__(
+        self,
+        functions: Sequence[SpongeFunction] = FIPS_202,
+        *,
+        longest_digest: int = 0xFFFF,
+        longest_message: int | None = None,
+        whole_words: bool = False,
+    ) -> None:
+        self._whole_words = whole_words
+        self.functions = tuple(functions)
+        self._lanes_out = max(function.lanes for function in functions)
+        self._lanes_in = self._lanes_out
+        if longest_message is not None:
+            self._lanes_in = min(self._lanes_in, word_count(longest_message + 1))
+        self._request = data.StructLayout(
+            {"function": range(len(functions)), "length": range(longest_digest + 1)}
+        )
+        super().__init__(
+            {"request": stream_in(self._request), "i": stream_in(BEAT), "o": stream_out(BEAT)}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        inlet = _Inlet(self.functions, self._request, self._lanes_in)
+        state = KeccakState(lanes_in=self._lanes_out, lanes_out=self._lanes_out)
+        outlet = _Outlet(self._lanes_out, self._whole_words)
+        m.submodules.inlet, m.submodules.state, m.submodules.outlet = inlet, state, outlet
+        forward(m, self.request, inlet.request)
+        forward(m, self.i, inlet.i)
+        forward(m, outlet.o, self.o)
+        m.d.comb += [
+            inlet.taken.eq(state.absorb),
+            *(a.eq(b) for a, b in zip(state.block, inlet.block, strict=True)),
+            *(a.eq(b) for a, b in zip(outlet.block, state.lanes, strict=True)),
+        ]
+        self._schedule(m, inlet, state, outlet)
+        return m
+
+    def _schedule(self, m: Module, inlet: "_Inlet", state: KeccakState, outlet: "_Outlet") -> None:
+        """Decide each cycle's work a cycle early: the controls drive 1600 flip-flops each."""
+        job: Any = Signal(self._request)
+        rate = choose(job.function, [Const(function.rate) for function in self.functions])
+        absorbing, squeezing_more = Signal(), Signal()
+        next_round = Signal(range(ROUNDS))
+        constants = [Const(constant, 7) for constant in ROUND_CONSTANTS]
+        m.d.sync += [
+            squeezing_more.eq(job.length > rate),
+            state.constant.eq(choose(next_round, constants)),
+            *(pulse.eq(0) for pulse in (state.step, state.absorb, state.clear, outlet.capture)),
+        ]
+
+        def step() -> None:
+            m.d.sync += [state.step.eq(1), next_round.eq(next_round + 1)]
+
+        def absorb() -> None:
+            m.d.sync += [state.step.eq(1), state.absorb.eq(1), absorbing.eq(~inlet.closes)]
+            m.d.sync += next_round.eq(0)
+            m.next = "ROUNDS"
+
+        with m.FSM(name="phase"):
+            with m.State("EMPTY"):
+                m.d.sync += [state.constant.eq(0), job.eq(inlet.job)]
+                with m.If(inlet.full):
+                    absorb()
+            with m.State("ROUNDS"):
+                step()
+                with m.If(next_round == ROUNDS - 2):
+                    m.next = "LAST_ROUND"
+            with m.State("LAST_ROUND"):
+                with m.If(~absorbing):
+                    m.d.sync += [state.step.eq(1), next_round.eq(0)]
+                    m.next = "SQUEEZE"
+                with m.Elif(inlet.full):
+                    absorb()
+            with m.State("SQUEEZE"), m.If(outlet.empty):
+                m.d.sync += [
+                    outlet.capture.eq(1),
+                    outlet.size.eq(Mux(squeezing_more, rate, job.length)),
+                    outlet.closes.eq(~squeezing_more),
+                    job.length.eq(job.length - rate),
+                ]
+                with m.If(squeezing_more):
+                    step()
+                    m.next = "ROUNDS"
+                with m.Else():
+                    m.d.sync += state.clear.eq(1)
+                    m.next = "EMPTY"
+
+
+class _Inlet(wiring.Component):
+    """Pads a message and gathers it into blocks. ``taken`` empties the buffer."""
+
+    request: Stream
+    i: Stream
+    job: Any
+    block: Any
+    full: Signal
+    closes: Signal
+    taken: Signal
+
+    def __init__(
+        self, functions: Sequence[SpongeFunction], request: data.StructLayout, lanes: int
+    ) -> None:
+        self._functions, self._lanes = functions, lanes
+        super().__init__(
+            {
+                "request": stream_in(request),
+                "i": stream_in(BEAT),
+                "job": Out(request),
+                "block": Out(64).array(max(function.lanes for function in functions)),
+                "full": Out(1),
+                "closes": Out(1),
+                "taken": In(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        word = self._pad(m)
+        m.d.comb += word.ready.eq(~self.full)
+
+        # One enable for each lane and a reset for all: the buffer takes no logic.
+        lanes = [Signal(64, name=f"lane{n}") for n in range(self._lanes)]
+        cursor = Signal(self._lanes, init=1)
+        block_ends = [Cat(cursor[f.lanes - 1 : f.lanes]).any() for f in self._functions]
+        with m.If(fires(word)):
+            m.d.sync += [
+                cursor.eq(cursor << 1),
+                self.full.eq(word.payload.last | choose(self.job.function, block_ends)),
+                self.closes.eq(word.payload.last),
+            ]
+            for lane, chosen in zip(lanes, cursor, strict=True):
+                with m.If(chosen):
+                    m.d.sync += lane.eq(word.payload.data)
+        with m.If(self.taken):
+            m.d.sync += [cursor.eq(1), self.full.eq(0), self.closes.eq(0)]
+            m.d.sync += [lane.eq(0) for lane in lanes]
+
+        block: list[Value] = [*lanes, *[Const(0, 64)] * (len(self.block) - len(lanes))]
+        for index, function in enumerate(self._functions):
+            block[function.lanes - 1] ^= (self.closes & (self.job.function == index)) << 63
+        m.d.comb += [port.eq(lane) for port, lane in zip(self.block, block, strict=True)]
+        return m
+
+    def _pad(self, m: Module) -> Stream:
+        """The message with its suffix byte, which needs a new word if the last one is full."""
+        padded, word = new_stream(WORD, "padded"), new_stream(WORD, "word")
+        register(m, padded, word)
+        beat = self.i.payload
+        keep = Signal(WORD_BYTES)
+        suffix = choose(self.job.function, [Const(f.suffix, 8) for f in self._functions])
+        first_unkept = ~keep & Cat(1, keep)
+        m.d.comb += [
+            padded.payload.last.eq(~keep[-1]),
+            padded.payload.data.eq(
+                Cat(
+                    Mux(keep[n], beat.data.word_select(n, 8), Mux(first_unkept[n], suffix, 0))
+                    for n in range(WORD_BYTES)
+                )
+            ),
+        ]
+        with m.FSM(name="phase"):
+            with m.State("IDLE"):
+                m.d.comb += self.request.ready.eq(1)
+                with m.If(self.request.valid):
+                    m.d.sync += self.job.eq(self.request.payload)
+                    m.next = "MESSAGE"
+            with m.State("MESSAGE"):
+                m.d.comb += [
+                    keep.eq(Mux(beat.last, beat.keep, FULL_KEEP)),
+                    padded.valid.eq(self.i.valid),
+                    self.i.ready.eq(padded.ready),
+                ]
+                with m.If(fires(self.i) & beat.last):
+                    m.next = "PADDED"
+                    with m.If(keep[-1]):
+                        m.next = "SUFFIX"
+            with m.State("SUFFIX"):
+                m.d.comb += padded.valid.eq(1)
+                with m.If(padded.ready):
+                    m.next = "PADDED"
+            with m.State("PADDED"), m.If(self.taken & self.closes):
+                m.next = "IDLE"
+        return word
+
+
+class _Outlet(wiring.Component):
+    """Holds a copy of the rate, taken on ``capture``, and gives ``size`` bytes of it."""
+
+    block: Any
+    capture: Signal
+    size: Signal
+    closes: Signal
+    empty: Signal
+    o: Stream
+
+    def __init__(self, lanes: int, whole_words: bool) -> None:
+        self._whole_words = whole_words
+        super().__init__(
+            {
+                "block": In(64).array(lanes),
+                "capture": In(1),
+                "size": In(range(lanes * WORD_BYTES + 1)),
+                "closes": In(1),
+                "empty": Out(1),
+                "o": stream_out(BEAT),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        lanes = [Signal(64, name=f"lane{n}") for n in range(len(self.block))]
+        index, words_after = Signal(range(len(lanes))), Signal(range(len(lanes)))
+        word = new_stream(BEAT, "word")
+        register(m, word, self.o)
+
+        ends = words_after == 0
+        short = Signal(WORD_BYTES)  # the bytes that the block's last word lacks
+        keep = ~(short & ends.replicate(WORD_BYTES))
+        m.d.comb += [
+            self.empty.eq(~word.valid),
+            word.payload.data.eq(choose(index, lanes) & byte_mask(keep)),
+            word.payload.keep.eq(keep),
+            word.payload.last.eq(ends & self.closes),
+        ]
+        with m.If(self.capture):
+            m.d.sync += [lane.eq(port) for lane, port in zip(lanes, self.block, strict=True)]
+            m.d.sync += [word.valid.eq(1), index.eq(0), words_after.eq(self.size[3:] - 1)]
+            if not self._whole_words:
+                tail = self.size[:3]
+                m.d.sync += short.eq(0)
+                with m.If(tail.any() | ~self.size.any()):
+                    m.d.sync += [words_after.eq(self.size[3:]), short.eq(FULL_KEEP << tail)]
+        with m.Elif(fires(word)):
+            m.d.sync += [index.eq(index + 1), words_after.eq(words_after - 1), word.valid.eq(~ends)]
+        return m
