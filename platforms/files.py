@@ -1,0 +1,69 @@
+"""The cache, and writing files so that an interrupted run leaves nothing half done."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from ..hdl import InputError
+
+__all__: list[str] = []
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("PQHDL_CACHE") or user_cache_path("pqhdl")).absolute()
+
+
+def cached(kind: str, inputs: list[str], build: Callable[[Path], None]) -> Path:
+    """The folder that ``build`` fills, built only if none exists for these ``inputs``."""
+    digest = hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
+    folder = cache_root() / kind / digest
+    if folder.is_dir():
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder.with_suffix(".lock")).acquire()
+    except OSError as error:
+        raise InputError(
+            f"cannot write the cache in {cache_root()}: {error.strerror}; set PQHDL_CACHE to another folder"
+        ) from None
+    with lock:
+        if not folder.is_dir():
+            work = folder.with_suffix(".part")
+            shutil.rmtree(work, ignore_errors=True)  # left by a run that was killed outright
+            work.mkdir()
+            try:
+                build(work)
+                work.rename(folder)
+            finally:
+                shutil.rmtree(work, ignore_errors=True)
+    return folder
+
+
+def check_writable(path: Path, *, folder: bool) -> None:
+    """Refuse, before any work, a place where the output could not go."""
+    if path.exists() and path.is_dir() != folder:
+        raise InputError(f"cannot write {path}: it is {'not ' if folder else ''}a folder")
+    parent = next(
+        p for p in (path.absolute(), *path.absolute().parents)[not folder :] if p.exists()
+    )
+    if not parent.is_dir():
+        raise InputError(f"cannot write {path}: {parent} is not a folder")
+    if not os.access(parent, os.W_OK):
+        raise InputError(f"cannot write {path}: no permission to write in {parent}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which becomes ``path`` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".pqhdl-") as scratch:
+        draft = Path(scratch, path.name)
+        yield draft
+        draft.replace(path)

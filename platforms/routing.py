@@ -1,0 +1,95 @@
+"""Place and route with nextpnr."""
+
+import json
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from amaranth.lib import wiring
+
+from ..hdl import Design
+from ..hdl.bus.scan import ScanWrapper
+from . import tools
+from .files import cached
+
+__all__: list[str] = []
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    tool: str
+    arguments: tuple[str, ...]
+    pins: int
+
+
+ECP5_85F = Device(
+    "ECP5 LFE5U-85F, speed grade 6",
+    "nextpnr-ecp5",
+    ("--85k", "--package", "CABGA381", "--speed", "6", "--freq", "100"),
+    pins=205,
+)
+ICE40_UP5K = Device(
+    "iCE40 UP5K", "nextpnr-ice40", ("--up5k", "--package", "sg48", "--freq", "50"), pins=39
+)
+
+
+class DoesNotFit(RuntimeError):
+    """The design needs more of something than the device has."""
+
+
+@dataclass(frozen=True)
+class Routed:
+    seed: int
+    mhz: float
+    #: From the launching register on: each net, and the nanoseconds at which its signal arrives.
+    critical_path: list[dict[str, Any]]
+
+
+def scan_wrapper(design: Design, pins: int) -> wiring.Component | None:
+    """The design behind shift registers, if it has more ports than the package has pins."""
+    component = design.create()
+    wrapper = ScanWrapper(component)
+    return wrapper if wrapper.port_bits + 2 > pins else None
+
+
+def route(netlist: Path, device: Device, seed: int) -> Routed:
+    arguments = [*device.arguments, "--json", "top.json", "--seed", str(seed)]
+    arguments += ["--timing-allow-fail", "--report", "report.json"]
+
+    def build(folder: Path) -> None:
+        shutil.copy(netlist, folder / "top.json")
+        try:
+            tools.yowasp(device.tool, f"Placing and routing, seed {seed}", arguments, folder)
+        except tools.ToolError as error:
+            usage = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", error.log)
+            if over := [f"{n} {cell} of {most}" for cell, n, most in usage if int(n) > int(most)]:
+                raise DoesNotFit(
+                    f"does not fit the {device.name}: needs {', '.join(over)}"
+                ) from None
+            raise
+        (folder / "top.json").unlink()
+
+    # The netlist's folder is named after all that made it.
+    folder = cached("routing", [netlist.parent.name, *arguments, tools.version(device.tool)], build)
+    report = json.loads((folder / "report.json").read_text())
+    (clock,) = report["fmax"].values()
+    return Routed(seed, clock["achieved"], _critical_path(report))
+
+
+def _critical_path(report: dict[str, Any]) -> list[dict[str, Any]]:
+    (path,) = (p for p in report["critical_paths"] if "async" not in p["from"] + p["to"])
+    steps, elapsed = [], 0.0
+    for step in path["path"]:
+        elapsed += step["delay"]
+        if step["type"] == "routing":
+            # Yosys names a new net after the nearest old one, then piles on cell types.
+            net = re.sub(
+                r"(_(TRELLIS|LUT4|CCU2C|PFUMX|L6MUX21|SB|MULT18X18D|DP16KD)_.*|\$.*)",
+                "",
+                step["net"],
+            )
+            steps.append({"net": net or step["net"], "ns": round(elapsed, 2)})
+    return steps

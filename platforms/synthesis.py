@@ -1,0 +1,140 @@
+"""Area after Yosys, and clock rate after nextpnr."""
+
+import json
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..hdl import Design, InputError
+from ..hdl.errors import require_choice
+from . import tools
+from .export import describe
+from .files import cached
+from .routing import ECP5_85F, ICE40_UP5K, Device, route, scan_wrapper
+from .verilog import convert, emit, top_name
+
+__all__ = ["synthesize"]
+
+REPORT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Target:
+    command: str
+    #: For each figure, what a cell adds to it, by the start of the cell's type.
+    weights: Mapping[str, Mapping[str, float]]
+    device: Device | None = None
+    has_lut_ram: bool = True
+
+
+_XC7_LUT_RAM = {
+    **dict.fromkeys(("RAM32X1S", "RAM64X1S", "SRL16E", "SRLC32E"), 1),
+    **dict.fromkeys(("RAM32X1D", "RAM64X1D", "RAM128X1S"), 2),
+    **dict.fromkeys(("RAM32M", "RAM64M", "RAM128X1D", "RAM256X1S"), 4),
+}
+
+TARGETS = {
+    "xc7": Target(
+        "synth_xilinx -family xc7 -flatten -noiopad",
+        {
+            "lut": {"LUT": 1, "INV": 1, **_XC7_LUT_RAM},
+            "ff": {"FD": 1},
+            "dsp": {"DSP48E1": 1},
+            "bram": {"RAMB36E1": 1, "RAMB18E1": 0.5},
+        },
+    ),
+    # Wide LUTs make a Keccak round on ECP5 over twice as large and half as fast.
+    "ecp5": Target(
+        "synth_ecp5 -nowidelut",
+        {
+            "lut": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
+            "ff": {"TRELLIS_FF": 1},
+            "dsp": {"MULT18X18D": 1},
+            "bram": {"DP16KD": 1, "PDPW16KD": 1},
+        },
+        ECP5_85F,
+    ),
+    "ice40": Target(
+        "synth_ice40 -dsp",
+        {
+            "lut": {"SB_LUT4": 1},
+            "ff": {"SB_DFF": 1},
+            "dsp": {"SB_MAC16": 1},
+            "bram": {"SB_RAM40_4K": 1},
+        },
+        ICE40_UP5K,
+        has_lut_ram=False,
+    ),
+}
+
+
+def count_area(target: str, cells: Mapping[str, int]) -> dict[str, float]:
+    area = {}
+    for figure, weights in TARGETS[target].weights.items():
+        total = sum(
+            count * weight
+            for cell, count in cells.items()
+            for prefix, weight in weights.items()
+            if cell.startswith(prefix)
+        )
+        area[figure] = int(total) if total == int(total) else total
+    return area
+
+
+def _run_yosys(verilog: str, top: str, target: str) -> Path:
+    """A folder with the cell counts in ``stat.json``, and any netlist to route in ``top.json``."""
+    script = f"read_verilog design.v\n{TARGETS[target].command} -top {top}\n"
+    script += "tee -q -o stat.json stat -json\n"
+    if TARGETS[target].device:
+        script += "write_json top.json\n"
+
+    def build(folder: Path) -> None:
+        (folder / "design.v").write_text(verilog, encoding="utf-8")
+        tools.yosys(f"Synthesizing for {target}", script, folder)
+
+    return cached("synthesis", [verilog, script, tools.version("yosys")], build)
+
+
+def synthesize(design: Design, target: str = "xc7", *, seeds: Sequence[int] = ()) -> dict[str, Any]:
+    """Measure ``lut``, ``ff``, ``dsp`` and ``bram`` on the emitted Verilog.
+
+    With ``seeds``, also place and route once for each, and give the median clock rate as ``mhz``
+    with that run's ``critical_path``.
+    """
+    require_choice("the target", target, list(TARGETS))
+    device = TARGETS[target].device
+    if seeds and not device:
+        routable = ", ".join(name for name, other in TARGETS.items() if other.device)
+        raise InputError(f"no open tool routes {target}; choose from {routable}")
+    if design.options.get("memories") == "lut" and not TARGETS[target].has_lut_ram:
+        raise InputError(f"{target} has no LUT RAM; choose memories=bram")
+
+    verilog, top = emit(design), top_name(design)
+    folder = _run_yosys(verilog, top, target)
+    cells = json.loads((folder / "stat.json").read_text())["design"]["num_cells_by_type"]
+    cells = {cell: count for cell, count in cells.items() if not cell.startswith("$")}
+    report = {
+        "format_version": REPORT_VERSION,
+        **describe(design),
+        "target": target,
+        **count_area(target, cells),
+        "mhz": None,
+        "cells": cells,
+        "tools": {"yosys": tools.version("yosys")},
+    }
+    if device and seeds:
+        if wrapper := scan_wrapper(design, device.pins):
+            folder = _run_yosys(convert(wrapper, top), top, target)
+        runs = sorted(
+            (route(folder / "top.json", device, seed) for seed in seeds), key=lambda run: run.mhz
+        )
+        report["tools"][device.tool] = tools.version(device.tool)
+        report |= {
+            "device": device.name,
+            "mhz": round(statistics.median(run.mhz for run in runs), 2),
+            "mhz_by_seed": {str(run.seed): round(run.mhz, 2) for run in runs},
+            "critical_path": runs[(len(runs) - 1) // 2].critical_path,
+        }
+    return report

@@ -1,0 +1,70 @@
+"""Running Yosys, nextpnr and compilers."""
+
+import logging
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+__all__: list[str] = []
+
+#: Says what long work is going on. The command line shows it on standard error.
+progress = logging.getLogger("pqhdl")
+
+_SECONDS_BETWEEN_REPORTS = 30
+
+
+class ToolError(RuntimeError):
+    """An outside tool failed. ``log`` is all that it printed."""
+
+    def __init__(self, task: str, log: str) -> None:
+        lines = [line.strip() for line in log.splitlines() if line.strip()]
+        errors = [line for line in lines if "error" in line.lower()]
+        super().__init__(f"{task} failed: {(errors or lines[-1:] or ['no output'])[0]}")
+        self.log = log
+
+
+def run(task: str, command: Sequence[str], folder: Path) -> str:
+    """Run ``command`` in ``folder``, with no shell, and return what it printed."""
+    progress.info("%s", task)
+    began = time.monotonic()
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as process:
+        try:
+            while True:
+                try:
+                    log, _ = process.communicate(timeout=_SECONDS_BETWEEN_REPORTS)
+                    break
+                except subprocess.TimeoutExpired:
+                    progress.info("%s: %d s so far", task, time.monotonic() - began)
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode:
+        raise ToolError(task, log)
+    return log
+
+
+def yowasp(tool: str, task: str, arguments: Sequence[str], folder: Path) -> str:
+    """Run a YoWASP tool, which sees only relative paths, from this Python's own packages."""
+    name = tool.replace("-", "_")
+    launch = f"import sys, yowasp_{name} as tool; sys.exit(tool.run_{name}(sys.argv[1:]))"
+    return run(task, [sys.executable, "-c", launch, *arguments], folder)
+
+
+def yosys(task: str, script: str, folder: Path) -> str:
+    (folder / "script.ys").write_text(script, encoding="utf-8")
+    return yowasp("yosys", task, ["-q", "script.ys"], folder)
+
+
+def version(tool: str) -> str:
+    return metadata.version(f"yowasp-{tool}")

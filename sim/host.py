@@ -1,0 +1,107 @@
+"""The host's side of the port protocol, over any transport."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Protocol
+
+from ..hdl import InputError, Operation, Status
+
+__all__ = ["CoreError", "Host", "ProtocolError"]
+
+_MEANINGS = {
+    Status.UNKNOWN_COMMAND: "no such operation",
+    Status.BAD_LENGTH: "a wrong number or length of operands",
+    Status.BAD_KEY: "the key failed its input check",
+    Status.INVALID: "the signature or ciphertext is invalid",
+    Status.RETRY: "these coins did not serve",
+}
+
+
+class CoreError(RuntimeError):
+    """The core answered with a ``status`` other than 0."""
+
+    def __init__(self, operation: str, status: Status) -> None:
+        super().__init__(f"{operation} gave status {status.value}: {_MEANINGS[status]}")
+        self.status = status
+
+
+class ProtocolError(RuntimeError):
+    """The core broke the port protocol, or did not answer."""
+
+
+class Transport(Protocol):
+    def send(self, packets: Sequence[bytes]) -> None: ...
+
+    def receive(self) -> bytes: ...
+
+    @property
+    def cycles(self) -> int:
+        """From the first word of the latest ``send`` to the latest word received, inclusive."""
+        ...
+
+
+def command_packet(code: int, operands: int) -> bytes:
+    return bytes([code, operands]).ljust(8, b"\0")
+
+
+class Host:
+    """Runs a core's operations on bytes. ``cycles`` has each one's count from its latest run.
+
+    Where ``coins`` are left out, they come from the system's random generator.
+    """
+
+    def __init__(self, transport: Transport, operations: Sequence[Operation]) -> None:
+        self._transport = transport
+        self._operations = {operation.name: operation for operation in operations}
+        self.cycles: dict[str, int] = {}
+
+    def keygen(self, coins: bytes | None = None) -> tuple[bytes, bytes]:
+        """The public key and the secret key."""
+        public_key, secret_key = self.call("keygen", self._coins("keygen", coins))
+        return public_key, secret_key
+
+    def encaps(self, public_key: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
+        """The ciphertext and the shared secret."""
+        ciphertext, shared_secret = self.call("encaps", public_key, self._coins("encaps", coins))
+        return ciphertext, shared_secret
+
+    def decaps(self, secret_key: bytes, ciphertext: bytes) -> bytes:
+        """The shared secret, which for an altered ciphertext is the rejection key."""
+        (shared_secret,) = self.call("decaps", secret_key, ciphertext)
+        return shared_secret
+
+    def call(self, name: str, *operands: bytes) -> list[bytes]:
+        """Run an operation by name. Raises :class:`CoreError` if the core refuses it."""
+        operation = self._operation(name)
+        if len(operands) != len(operation.operands):
+            raise InputError(f"{name} takes {', '.join(f.name for f in operation.operands)}")
+        for field, operand in zip(operation.operands, operands, strict=True):
+            if not isinstance(operand, bytes | bytearray):
+                raise InputError(f"{field.name} must be bytes, not {type(operand).__name__}")
+            if len(operand) != field.size:
+                raise InputError(f"{field.name} must be {field.size} bytes, not {len(operand)}")
+
+        self._transport.send([command_packet(operation.code, len(operands)), *operands])
+        reply = self._receive("status", 8)
+        if any(reply[1:]) or reply[0] not in list(Status):
+            raise ProtocolError(f"the core gave the status packet {reply.hex()}")
+        if reply[0] != Status.DONE:
+            raise CoreError(name, Status(reply[0]))
+        results = [self._receive(field.name, field.size) for field in operation.results]
+        self.cycles[name] = self._transport.cycles
+        return results
+
+    def _operation(self, name: str) -> Operation:
+        if name not in self._operations:
+            raise InputError(f"this core has no {name!r}; it has {', '.join(self._operations)}")
+        return self._operations[name]
+
+    def _coins(self, name: str, coins: bytes | None) -> bytes:
+        size = self._operation(name).operands[-1].size
+        return secrets.token_bytes(size) if coins is None else coins
+
+    def _receive(self, name: str, size: int) -> bytes:
+        packet = self._transport.receive()
+        if len(packet) != size:
+            raise ProtocolError(f"the core gave {len(packet)} bytes of {name}, not {size}")
+        return packet
