@@ -1,0 +1,1 @@
+"""The `pqhdl` command: one module for each verb."""

@@ -7,10 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from amaranth.lib import wiring
-
-from ..hdl import Design
-from ..hdl.bus.scan import ScanWrapper
 from . import tools
 from .files import cached
 
@@ -48,16 +44,14 @@ class Routed:
     critical_path: list[dict[str, Any]]
 
 
-def scan_wrapper(design: Design, pins: int) -> wiring.Component | None:
-    """The design behind shift registers, if it has more ports than the package has pins."""
-    component = design.create()
-    wrapper = ScanWrapper(component)
-    return wrapper if wrapper.port_bits + 2 > pins else None
+def port_bits(netlist: Path, top: str) -> int:
+    ports = json.loads(netlist.read_text())["modules"][top]["ports"]
+    return sum(len(port["bits"]) for port in ports.values())
 
 
 def route(netlist: Path, device: Device, seed: int) -> Routed:
     arguments = [*device.arguments, "--json", "top.json", "--seed", str(seed)]
-    arguments += ["--timing-allow-fail", "--report", "report.json"]
+    arguments += ["--timing-allow-fail", "--report", "report.json", "--log", "log.txt"]
 
     def build(folder: Path) -> None:
         shutil.copy(netlist, folder / "top.json")

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..hdl import Design, InputError
+from ..hdl.bus.scan import ScanWrapper
 from ..hdl.errors import require_choice
 from . import tools
 from .export import describe
 from .files import cached
-from .routing import ECP5_85F, ICE40_UP5K, Device, route, scan_wrapper
+from .routing import ECP5_85F, ICE40_UP5K, Device, port_bits, route
 from .verilog import convert, emit, top_name
 
 __all__ = ["synthesize"]
@@ -125,8 +126,8 @@ def synthesize(design: Design, target: str = "xc7", *, seeds: Sequence[int] = ()
         "tools": {"yosys": tools.version("yosys")},
     }
     if device and seeds:
-        if wrapper := scan_wrapper(design, device.pins):
-            folder = _run_yosys(convert(wrapper, top), top, target)
+        if port_bits(folder / "top.json", top) > device.pins:
+            folder = _run_yosys(convert(ScanWrapper(design.create()), top), top, target)
         runs = sorted(
             (route(folder / "top.json", device, seed) for seed in seeds), key=lambda run: run.mhz
         )

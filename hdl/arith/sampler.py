@@ -11,10 +11,11 @@ __all__: list[str] = []
 
 
 def _exceeds(value: Value, bound: int) -> Value:
-    # Gates rather than `>`: against a constant they fold into far less than a carry chain.
-    result: Value = Const(0)
-    for n, bit in enumerate(value):
-        result = bit & result if bound >> n & 1 else bit | result
+    # Against a constant, comparisons of a few bits each fold into far less than a carry chain.
+    result = value[:4] > bound % 16
+    for low in range(4, len(value), 4):
+        digit, limit = value[low : low + 4], (bound >> low) % 16
+        result = Mux(digit == limit, result, digit > limit)
     return result
 
 

@@ -19,7 +19,6 @@ class ScanWrapper(wiring.Component):
         ports = [(m.flow, Value.cast(v)) for _, m, v in component.signature.flatten(component)]
         self._inputs = Cat(value for flow, value in ports if flow == In)
         self._outputs = Cat(value for flow, value in ports if flow == Out)
-        self.port_bits = len(self._inputs) + len(self._outputs)
         super().__init__({"scan_in": In(1), "capture": In(1), "scan_out": Out(1)})
 
     def elaborate(self, platform: object) -> Module:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -274,15 +276,14 @@ class _Outlet(wiring.Component):
         m = Module()
         lanes = [Signal(64, name=f"lane{n}") for n in range(len(self.block))]
         index, words_after = Signal(range(len(lanes))), Signal(range(len(lanes)))
-        word = new_stream(BEAT, "word")
-        register(m, word, self.o)
+        word = new_stream(data.StructLayout({"keep": WORD_BYTES, "last": 1}), "word")
+        self._pick(m, word, lanes, index)
 
         ends = words_after == 0
         short = Signal(WORD_BYTES)  # the bytes that the block's last word lacks
         keep = ~(short & ends.replicate(WORD_BYTES))
         m.d.comb += [
             self.empty.eq(~word.valid),
-            word.payload.data.eq(choose(index, lanes) & byte_mask(keep)),
             word.payload.keep.eq(keep),
             word.payload.last.eq(ends & self.closes),
         ]
@@ -297,3 +298,20 @@ class _Outlet(wiring.Component):
         with m.Elif(fires(word)):
             m.d.sync += [index.eq(index + 1), words_after.eq(words_after - 1), word.valid.eq(~ends)]
         return m
+
+    def _pick(self, m: Module, word: Stream, lanes: list[Signal], index: Signal) -> None:
+        """Give ``lanes[index]`` in two steps: one of each four, then the OR of those.
+
+        The registers between are cleared unless chosen, so this takes six LUT6s for each bit,
+        where synthesis spends eleven on a plain multiplexer.
+        """
+        picked = new_stream(word.payload.shape(), "picked")
+        register(m, word, picked)
+        groups = [Signal(64, name=f"group{n // 4}") for n in range(0, len(lanes), 4)]
+        for n, group in enumerate(groups):
+            with m.If(word.ready & (index[2:] != n)):
+                m.d.sync += group.eq(0)
+            with m.Elif(word.ready):
+                m.d.sync += group.eq(choose(index[:2], lanes[4 * n : 4 * n + 4]))
+        framing = picked.payload
+        register(m, picked, self.o, Cat(reduce(or_, groups) & byte_mask(framing.keep), framing))

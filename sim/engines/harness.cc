@@ -67,16 +67,31 @@ struct Bench {
     bool offering = false, output_stalled = false;
     Word stalled_word = {};
 
+    // An evaluation at the rising edge leaves every wire as it was just before the edge. So one
+    // does for a whole cycle, unless the design needs several to settle or a waveform wants more.
+    bool settles_at_once = top.eval();
+    bool hurried() const { return settles_at_once && !vcd_file; }
+
     void settle() {
+        if (hurried()) {
+            top.prev_p_aclk.set(false);
+            clock.set(1);
+            top.eval();
+            return;
+        }
         clock.set(0);
         top.step();
         if (vcd_file) vcd.sample(10 * cycle + 5);
     }
 
     void edge() {
+        cycle++;
+        if (hurried()) {
+            top.commit();
+            return;
+        }
         clock.set(1);
         top.step();
-        cycle++;
         if (!vcd_file) return;
         top.step();  // the first step left the wires as they were before the edge
         vcd.sample(10 * cycle);

@@ -1,0 +1,1 @@
+"""Known answers: reading them, making them, and running them through a core."""

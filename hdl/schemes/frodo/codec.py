@@ -1,6 +1,6 @@
 """Between words of bytes and quads of entries: pack, unpack, encode, decode, and the key check."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from amaranth import Cat, Const, Module, Signal, Value
@@ -23,6 +23,9 @@ class Form(enum.Enum, shape=2):
     MESSAGE = 2  # B bits an entry, which are its top bits
 
 
+_Converter = Callable[[Module, Stream, Stream], None]
+
+
 def _parts(value: Any, width: int) -> list[Value]:
     bits = Value.cast(value)
     return [bits[n : n + width] for n in range(0, len(bits), width)]
@@ -31,6 +34,29 @@ def _parts(value: Any, width: int) -> list[Value]:
 def _mirror(value: Any, width: int) -> Value:
     """Reverse each ``width`` bits. Doing so on both sides makes a gearbox run top bit first."""
     return Cat(part[::-1] for part in _parts(value, width))
+
+
+def _route(
+    m: Module, form: Any, source: Stream, sink: Stream, converters: Mapping[Form, _Converter]
+) -> None:
+    """Pass ``source`` through the converter for ``form``, then a register."""
+    converted = new_stream(sink.payload.shape(), "converted")
+    register(m, converted, sink)
+    for n, (case, convert) in enumerate(converters.items()):
+        before = new_stream(source.payload.shape(), f"{case.name.lower()}_in")
+        after = new_stream(sink.payload.shape(), f"{case.name.lower()}_out")
+        convert(m, before, after)
+        m.d.comb += [
+            before.payload.eq(source.payload),
+            before.valid.eq(source.valid & (form == case)),
+            after.ready.eq(converted.ready),
+        ]
+        with m.If((form == case) | (n == 0)):  # the first also serves the forms not built
+            m.d.comb += [
+                source.ready.eq(before.ready),
+                converted.valid.eq(after.valid),
+                converted.payload.eq(after.payload),
+            ]
 
 
 class Codec(wiring.Component):
@@ -73,20 +99,10 @@ class Codec(wiring.Component):
             self.control.busy.eq(self.quads_out.valid | self.words_out.valid),
             self.control.stalled.eq(~(fires(self.quads_out) | fires(self.words_out))),
         ]
-        quads, words = new_stream(self._quad, "quads"), new_stream(WORD_BITS, "words")
-        register(m, quads, self.quads_out)
-        register(m, words, self.words_out)
-
         inward = {Form.PLAIN: self._narrow, Form.PACKED: self._unpack, Form.MESSAGE: self._encode}
         outward = {Form.PACKED: self._pack, Form.MESSAGE: self._decode}
-        for source, sink, forms, converters in (
-            (self.words_in, quads, self._inward, inward),
-            (self.quads_in, words, self._outward, outward),
-        ):
-            with m.Switch(form):
-                for case in forms:
-                    with m.Case(case) if case != forms[-1] else m.Default():
-                        converters[case](m, source, sink)
+        _route(m, form, self.words_in, self.quads_out, {f: inward[f] for f in self._inward})
+        _route(m, form, self.quads_in, self.words_out, {f: outward[f] for f in self._outward})
         return m
 
     def _narrow(self, m: Module, words: Stream, quads: Stream) -> None:
@@ -137,11 +153,12 @@ class SecretCheck(wiring.Component):
         m = Module()
         level = self._level
         bits, largest = level.secret_bits, level.largest_sample
-        samples = [value % (1 << bits) for value in range(-largest, largest + 1)]
 
         def is_sample(entry: Value) -> Value:
             signs = entry[bits - 1 : level.entry_bits]
-            return (signs.all() | ~signs.any()) & entry[:bits].matches(*samples)
+            low = entry[: bits - 1]
+            positive = ~signs.any() & (low <= largest)
+            return positive | (signs.all() & (low >= (1 << len(low)) - largest))
 
         wrong = Signal(QUAD)
         m.d.comb += self.i.ready.eq(1)

@@ -1,0 +1,76 @@
+"""Arguments and printing that verbs share."""
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..hdl import Design, InputError, catalog
+from ..hdl.design import DEFAULT_PRESET, PRESETS, Setting
+from ..sim.engines import DEFAULT_ENGINE, ENGINES
+
+__all__: list[str] = []
+
+
+def add_design_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("core", metavar="CORE", help="a name from `pqhdl list`")
+    parser.add_argument("--preset", choices=PRESETS, default=DEFAULT_PRESET, type=str.lower)
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set an option, such as lanes=16",
+    )
+    parser.add_argument(
+        "--ops", action="append", metavar="OP,...", help="keep only these operations' logic"
+    )
+    parser.add_argument("--masked", action="store_true", help="no core has a masked version yet")
+
+
+def add_engine_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--engine",
+        choices=list(ENGINES),
+        default=DEFAULT_ENGINE,
+        type=str.lower,
+        help="cxxrtl compiles the emitted Verilog; amaranth needs no compiler, but takes minutes",
+    )
+
+
+def chosen_design(args: argparse.Namespace) -> Design:
+    entry = catalog.find(args.core)
+    if args.masked:
+        raise InputError(f"{entry.name} has no masked version; leave out --masked")
+    settings: dict[str, Setting] = {}
+    for assignment in args.set:
+        name, equals, value = (part.strip().lower() for part in assignment.partition("="))
+        if not equals:
+            names = ", ".join(option.name for option in entry.options) or "none"
+            raise InputError(f"--set takes NAME=VALUE, not {assignment!r}; the options are {names}")
+        settings[name] = int(value) if re.fullmatch(r"[0-9]{1,9}", value) else value
+    ops = args.ops and [op.strip().lower() for op in ",".join(args.ops).split(",")]
+    return entry.configure(args.preset, ops, settings)
+
+
+def print_json(report: Any) -> None:
+    print(json.dumps(report, indent=2))
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """Indented columns, with numbers to the right."""
+    numeric = [
+        any(isinstance(cell, int | float) for cell in column) for column in zip(*rows, strict=True)
+    ]
+    cells = [
+        [f"{cell:,}" if isinstance(cell, int | float) else str(cell) for cell in row]
+        for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        columns = zip(row, widths, numeric, strict=True)
+        print(
+            "  "
+            + "  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in columns).rstrip()
+        )

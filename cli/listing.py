@@ -1,0 +1,55 @@
+"""Show the cores and building blocks, with their presets and options."""
+
+import argparse
+from itertools import groupby
+from typing import Any
+
+from ..hdl import catalog
+from ..hdl.design import Entry
+from ..hdl.errors import describe_choices
+from ..platforms.synthesis import TARGETS
+from .common import print_json, print_table
+
+__all__: list[str] = []
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """This verb has none of its own."""
+
+
+def _describe(entry: Entry) -> dict[str, Any]:
+    return {
+        "name": entry.name,
+        "standing": str(entry.standing),
+        "summary": entry.summary,
+        "operations": [op.name for op in entry.operations],
+        "options": {option.name: list(option.choices) for option in entry.options},
+        "presets": entry.presets,
+    }
+
+
+def _presets(entry: Entry) -> str:
+    """The options that differ between the presets, each with its three values."""
+    values = {o.name: [str(p[o.name]) for p in entry.presets.values()] for o in entry.options}
+    return " ".join(f"{name}={'/'.join(v)}" for name, v in values.items() if len(set(v)) > 1)
+
+
+def run(args: argparse.Namespace) -> int:
+    sections = {"cores": catalog.CORES, "blocks": catalog.BLOCKS}
+    if args.json:
+        listing = {title: list(map(_describe, entries)) for title, entries in sections.items()}
+        print_json({**listing, "targets": list(TARGETS)})
+        return 0
+    for title, entries in sections.items():
+        print(f"{title.capitalize()}, with their presets small/balanced/fast:")
+        print_table([(e.name, e.standing, _presets(e), e.summary) for e in entries])
+        print(f"\nOptions of {title}, for --set NAME=VALUE:")
+        rows = []
+        for options, group in groupby(entries, key=lambda entry: entry.options):
+            first, *others = group
+            owner = f"{first.name}, ..." if others else first.name
+            rows += [(owner, o.name, describe_choices(o.choices), o.meaning) for o in options]
+        print_table(rows)
+        print()
+    print(f"Targets for synth: {', '.join(TARGETS)}")
+    return 0

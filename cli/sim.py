@@ -1,0 +1,80 @@
+"""Run each operation in simulation, check it, and print its cycles."""
+
+import argparse
+from pathlib import Path
+
+from ..hdl import InputError, catalog
+from ..platforms.export import describe
+from ..sim import Simulation
+from ..sim.kat.check import check_record
+from ..sim.kat.records import PUBLISHED_DIGESTS, UNOFFICIAL_DIGESTS, model_record
+from .common import (
+    add_design_arguments,
+    add_engine_argument,
+    chosen_design,
+    print_json,
+    print_table,
+)
+
+__all__: list[str] = []
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_design_arguments(parser)
+    add_engine_argument(parser)
+    parser.add_argument(
+        "--profile", action="store_true", help="show each unit's busy and stalled cycles"
+    )
+    parser.add_argument(
+        "--vcd", type=Path, metavar="FILE", help="write a waveform of the ports and units"
+    )
+    parser.add_argument(
+        "--vcd-signals",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="add signals to the waveform, such as 'core.engine.matrix.walk.*'",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    design = chosen_design(args)
+    if args.vcd_signals and not args.vcd:
+        raise InputError("--vcd-signals needs --vcd FILE")
+    with Simulation(design, engine=args.engine, vcd=args.vcd, vcd_signals=args.vcd_signals) as core:
+        record = model_record(catalog.find(design.name))
+        failures = [wrong.message for _, wrong in check_record(core, design, record) if wrong]
+    if record.digest() != (PUBLISHED_DIGESTS | UNOFFICIAL_DIGESTS)[design.name]:
+        failures.append("the model's record does not have the known SHA-256")
+
+    if args.json:
+        report = {**describe(design), "engine": args.engine, "cycles": core.cycles}
+        report |= {"passed": not failures, "failures": failures}
+        print_json(report | ({"profile": core.profile} if args.profile else {}))
+    else:
+        _print(args, core, failures)
+    return 1 if failures else 0
+
+
+def _print(args: argparse.Namespace, core: Simulation, failures: list[str]) -> None:
+    print(core.design)
+    print_table([(name, cycles, "cycles") for name, cycles in core.cycles.items()])
+    for name, units in core.profile.items() if args.profile else ():
+        rows = [
+            (
+                unit,
+                n["busy"],
+                n["stalled"],
+                f"{(n['busy'] - n['stalled']) / core.cycles[name]:4.0%}",
+            )
+            for unit, n in units.items()
+        ]
+        print()
+        print_table([(name, "busy", "stalled", "working"), *rows])
+    for failure in failures:
+        print(f"FAILED {failure}")
+    if not failures:
+        source = "NIST's" if core.design.name in PUBLISHED_DIGESTS else "the non-standard variant's"
+        print(f"Passed: the hardware matches the model and {source} first known answer.")
+    if args.vcd:
+        print(f"Waveform: {args.vcd}")

@@ -1,0 +1,41 @@
+"""Measure area with Yosys, and with --route the clock rate with nextpnr."""
+
+import argparse
+from typing import Any
+
+from ..hdl import InputError
+from ..platforms import synthesize
+from ..platforms.synthesis import TARGETS
+from .common import add_design_arguments, chosen_design, print_json, print_table
+
+__all__: list[str] = []
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_design_arguments(parser)
+    parser.add_argument("--target", choices=list(TARGETS), default="xc7", type=str.lower)
+    parser.add_argument("--route", action="store_true", help="also place and route (ecp5, ice40)")
+    parser.add_argument("--seeds", type=int, metavar="N", help="route N times and give the median")
+
+
+def run(args: argparse.Namespace) -> int:
+    design = chosen_design(args)
+    if args.seeds is not None and not (args.route and 1 <= args.seeds <= 100):
+        raise InputError("--seeds needs --route, and a number from 1 to 100")
+    seeds = range(1, (args.seeds or 1) + 1) if args.route else ()
+    report = synthesize(design, args.target, seeds=seeds)
+    if args.json:
+        print_json(report)
+    else:
+        print(f"{design} on {args.target}")
+        print_table([(figure.upper(), report[figure]) for figure in ("lut", "ff", "dsp", "bram")])
+        if args.route:
+            _print_timing(report)
+    return 0
+
+
+def _print_timing(report: dict[str, Any]) -> None:
+    by_seed = ", ".join(map(str, report["mhz_by_seed"].values()))
+    print(f"{report['mhz']} MHz on the {report['device']} (by seed: {by_seed})")
+    print("Critical path:")
+    print_table([(f"{step['ns']:6.2f} ns", step["net"]) for step in report["critical_path"]])
