@@ -11,6 +11,7 @@ from ..stream.ram import WIPE, Ram, share_wipe
 from ..stream.sequencer import control
 from ..stream.stages import (
     Stream,
+    buffered,
     choose,
     delayed,
     forward,
@@ -98,31 +99,28 @@ class MatrixUnit(wiring.Component):
         m.d.comb += [walk.start.eq(self.control.start), walk.command.eq(self.control.command)]
 
         tile = self._gather_tile(m, walk)
-        fetched = self._read_out(m, walk)
-        row_sums_full = Signal()
-        can_step = Mux(walk.doing(MatrixOp.READ), fetched.ready | ~fetched.valid, tile.valid)
+        reading = walk.doing(MatrixOp.READ)
+        read_out = buffered(m, "read_buffer", self.o)
         m.d.comb += [
-            walk.step.eq(
-                walk.ready & can_step & ~(row_sums_full & walk.ends_row & walk.begins_quad)
-            ),
-            tile.ready.eq(walk.step & walk.ends_quad),
+            walk.step.eq(walk.ready & Mux(reading, read_out.ready, tile.valid)),
+            tile.ready.eq(walk.ready & walk.ends_quad),
         ]
 
         # Bit n is set n cycles after a step was issued.
         issued = Signal(_FETCH + self._grid.latency + 1)
         pipeline = Signal(len(issued) - 1)
-        m.d.comb += issued.eq(Cat(walk.step & ~walk.doing(MatrixOp.READ), pipeline))
+        m.d.comb += issued.eq(Cat(walk.step & ~reading, pipeline))
         m.d.sync += pipeline.eq(issued)
 
         entries = self._feed_entries(m, walk, tile, lanes)
         self._feed_secrets(m, walk, lanes, issued, entries)
-        self._accumulate(m, walk, lanes, issued)
+        self._accumulate(m, walk, lanes, issued, read_out)
         if MatrixOp.RIGHT in self._ops:
-            self._sum_rows(m, walk, lanes, issued, row_sums_full)
+            self._sum_rows(m, walk, lanes, issued)
 
-        draining = pipeline.any() | fetched.valid | self.o.valid | row_sums_full
+        in_flight = self._read_out(m, walk, read_out) | self.o.valid | pipeline.any()
         m.d.comb += [
-            self.control.busy.eq(walk.active | draining),
+            self.control.busy.eq(walk.active | in_flight | walk.results_due),
             self.control.stalled.eq(walk.ready & ~walk.step),
         ]
         return m
@@ -186,7 +184,9 @@ class MatrixUnit(wiring.Component):
                 for c in range(QUAD):
                     m.d.comb += port[c].eq(Mux(right, secrets[(c * grid.rows + r) % QUAD], shared))
 
-    def _accumulate(self, m: Module, walk: Walk, lanes: Lanes, issued: Value) -> None:
+    def _accumulate(
+        self, m: Module, walk: Walk, lanes: Lanes, issued: Value, read_out: Stream
+    ) -> None:
         """Read T as late as possible, and write the sums back."""
         grid, ram = self._grid, self._totals
         reading = walk.doing(MatrixOp.READ)
@@ -197,7 +197,7 @@ class MatrixUnit(wiring.Component):
         writing = ~walk.doing(MatrixOp.RIGHT, MatrixOp.LOAD_SECRET)
         addends = data.ArrayLayout(grid.quad, grid.banks)(ram.read_data)
         m.d.comb += [
-            ram.read_enable.eq(Mux(reading, walk.step, issued[_FETCH])),
+            ram.read_enable.eq(~reading | read_out.ready),
             ram.read_address.eq(Mux(reading, address, addend_address)),
             ram.write_enable.eq(Mux(issued[-1] & writing, banks, 0)),
             ram.write_address.eq(delayed(m, addend_address, grid.latency, "sum_address")),
@@ -206,18 +206,21 @@ class MatrixUnit(wiring.Component):
         ]
         m.d.sync += lanes.accumulate.eq(~walk.doing(MatrixOp.RIGHT, MatrixOp.SET))
 
-    def _read_out(self, m: Module, walk: Walk) -> Stream:
+    def _read_out(self, m: Module, walk: Walk, output: Stream) -> Value:
+        """The RAM and a choice of bank, which stall together. Returns whether either is in use."""
         grid = self._grid
-        fetched = new_stream(grid.quad, "fetched")
-        register(m, fetched, self.o)
-        bank = Signal(range(grid.banks))
+        fetched, bank = Signal(), Signal(range(grid.banks))
         quads = data.ArrayLayout(grid.quad, grid.banks)(self._totals.read_data)
-        m.d.comb += fetched.payload.eq(choose(bank, [quads[b] for b in range(grid.banks)]))
-        with m.If(fetched.ready | ~fetched.valid):
-            m.d.sync += [fetched.valid.eq(walk.step & walk.doing(MatrixOp.READ)), bank.eq(walk.row)]
-        return fetched
+        with m.If(output.ready):
+            m.d.sync += [
+                fetched.eq(walk.ready & walk.doing(MatrixOp.READ)),
+                bank.eq(walk.row),
+                output.valid.eq(fetched),
+                output.payload.eq(choose(bank, [quads[b] for b in range(grid.banks)])),
+            ]
+        return fetched | output.valid
 
-    def _sum_rows(self, m: Module, walk: Walk, lanes: Lanes, issued: Value, full: Signal) -> None:
+    def _sum_rows(self, m: Module, walk: Walk, lanes: Lanes, issued: Value) -> None:
         m.submodules.row_sums = row_sums = RowSums(self._grid)
         right = walk.doing(MatrixOp.RIGHT)
         forward(m, row_sums.o, self.products)
@@ -225,9 +228,6 @@ class MatrixUnit(wiring.Component):
             row_sums.step.eq(issued[-1] & right),
             row_sums.ends.eq(delayed(m, walk.ends_row, len(issued) - 1, "ends_row")),
             row_sums.all_rows.eq(walk.tiled),
+            walk.results_taken.eq(row_sums.drained),
             *(port.eq(quad) for port, quad in zip(row_sums.sums, lanes.sums, strict=True)),
         ]
-        with m.If(walk.step & right & walk.ends_row):
-            m.d.sync += full.eq(1)
-        with m.Elif(row_sums.drained):
-            m.d.sync += full.eq(0)

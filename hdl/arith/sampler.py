@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Value, signed
 from amaranth.lib import data, wiring
 
 from ..stream.stages import Stream, new_stream, register, stream_in, stream_out

@@ -25,11 +25,15 @@ class MatrixOp(enum.Enum, shape=3):
     RIGHT = 7  # give X S^T
 
 
+_PRODUCTS = (MatrixOp.LEFT, MatrixOp.LEFT_NARROW, MatrixOp.RIGHT)
+
+
 class Walk(wiring.Component):
     """Holds the command, and moves to the next position on each ``step``, allowed if ``ready``.
 
     A product visits every phase of a quad, in all banks. The other operations visit a quad once,
-    in the phase and bank that hold its row.
+    in the phase and bank that hold its row. A row of ``RIGHT`` leaves ``results_due``, and the
+    next one stops short of its end until ``results_taken``.
     """
 
     start: Signal
@@ -43,7 +47,8 @@ class Walk(wiring.Component):
     column: Signal
     phase: Signal
     banks: Signal
-    begins_quad: Signal
+    results_due: Signal
+    results_taken: Signal
     ends_quad: Signal
     ends_row: Signal
 
@@ -52,12 +57,13 @@ class Walk(wiring.Component):
     ) -> None:
         self._grid = grid
         self._ops = [op for op in MatrixOp if op in ops]
-        flags = ("active", "ready", "tiled", "begins_quad", "ends_quad", "ends_row")
+        flags = ("active", "ready", "tiled", "results_due", "ends_quad", "ends_row")
         super().__init__(
             {
                 "start": In(1),
                 "command": In(command),
                 "step": In(1),
+                "results_taken": In(1),
                 "ops": Out(len(self._ops)),
                 "row": Out(command["last_row"].shape),
                 "column": Out(command["first"].shape),
@@ -75,32 +81,41 @@ class Walk(wiring.Component):
         m = Module()
         grid, given = self._grid, self.command
         job: Any = Signal.like(given)
-        product = self.doing(MatrixOp.LEFT, MatrixOp.LEFT_NARROW, MatrixOp.RIGHT)
+        product = Signal()
         turn = Signal(range(grid.phases))
         bank_bits = grid.banks.bit_length() - 1
         m.d.comb += [
             self.tiled.eq(job.tiled),
             self.phase.eq(Mux(product, turn, self.row[bank_bits:])),
             self.banks.eq(Mux(product, -1, 1 << self.row[:bank_bits])),
-            self.begins_quad.eq(turn == 0),
-            self.ends_quad.eq(~product | turn.all()),
         ]
 
         resting = Signal(grid.folds - 1)
         m.d.sync += resting.eq(Cat(self.step, resting))
-        m.d.comb += self.ready.eq(self.active & ~resting.any())
+        held_back = Signal()
+        m.d.sync += held_back.eq(self.results_due & (self.column[2:] == job.last[2:]))
+        m.d.comb += self.ready.eq(self.active & ~resting.any() & ~held_back)
 
         # A row has two quads at least, so these flags have a step's time to follow the counters.
         wraps, final_row = Signal(), Signal()
         m.d.sync += final_row.eq(self.row == job.last_row)
         m.d.comb += self.ends_row.eq(Mux(self.doing(MatrixOp.LEFT_NARROW), self.column[0], wraps))
 
-        with m.If(self.step & product):
-            m.d.sync += turn.eq(turn + 1)
+        if grid.phases == 1:
+            m.d.comb += self.ends_quad.eq(1)
+        else:
+            with m.If(self.start):
+                m.d.sync += self.ends_quad.eq(~given.op.as_value().matches(*_PRODUCTS))
+            with m.Elif(self.step & product):
+                m.d.sync += [turn.eq(turn + 1), self.ends_quad.eq(turn == grid.phases - 2)]
+
+        with m.If(self.results_taken):
+            m.d.sync += self.results_due.eq(0)
         with m.If(self.start):
             m.d.sync += [
                 job.eq(given),
                 self.ops.eq(Cat(given.op == op for op in self._ops)),
+                product.eq(given.op.as_value().matches(*_PRODUCTS)),
                 self.active.eq(1),
                 self.row.eq(0),
                 self.column.eq(given.first),
@@ -116,5 +131,6 @@ class Walk(wiring.Component):
                 m.d.sync += [
                     self.row.eq(self.row + Mux(job.tiled, Const(grid.rows), 1)),
                     self.active.eq(~final_row),
+                    self.results_due.eq(self.doing(MatrixOp.RIGHT)),
                 ]
         return m

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth import Module, Mux, Signal
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from .packet import BEAT, FULL_KEEP, TAGGED_BEAT, WORD_BITS, byte_mask, last_keep, word_count
-from .protocol import Field, Operation, Status
-from .stages import SkidBuffer, Stream, choose, fires, forward, stream_in, stream_out
+from .framing import Framing
+from .packet import BEAT, FULL_KEEP, TAGGED_BEAT, WORD_BITS, byte_mask
+from .protocol import Operation, Status
+from .stages import SkidBuffer, Stream, fires, forward, stream_in, stream_out
 
 __all__: list[str] = []
 
@@ -51,8 +52,8 @@ class FrontEnd(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.layout = layout = _PacketLayout(self._operations)
-        m.submodules.output = output = SkidBuffer(TAGGED_BEAT)
+        m.submodules.framing = framing = Framing(self._operations)
+        m.submodules.output = output = SkidBuffer(TAGGED_BEAT, zero_when_idle=True)
         forward(m, output.o, self.o)
         engine, reply = self.engine, output.i
 
@@ -61,7 +62,7 @@ class FrontEnd(wiring.Component):
         beat = word.payload
         status = Signal(range(len(Status)))
         packets_left = Signal(8)
-        m.d.comb += [engine.operands.payload.eq(beat.data), layout.operation.eq(engine.operation)]
+        m.d.comb += [engine.operands.payload.eq(beat.data), framing.operation.eq(engine.operation)]
         with m.If(fires(word) & beat.last):
             m.d.sync += packets_left.eq(packets_left - 1)
 
@@ -76,7 +77,7 @@ class FrontEnd(wiring.Component):
                     m.next = "DISPATCH"
 
             with m.State("DISPATCH"):
-                m.d.comb += layout.restart.eq(1)
+                m.d.comb += framing.restart.eq(1)
                 m.next = "DISCARD"
                 with m.If(status == Status.DONE):
                     m.d.sync += engine.hold.eq(0)
@@ -87,13 +88,13 @@ class FrontEnd(wiring.Component):
                     listening.eq(1),
                     engine.operands.valid.eq(word.valid),
                     word.ready.eq(engine.operands.ready),
-                    layout.advance.eq(fires(word)),
+                    framing.advance.eq(fires(word)),
                 ]
                 with m.If(fires(word)):
-                    with m.If((beat.last != layout.last) | (beat.keep != layout.keep)):
+                    with m.If((beat.last != framing.last) | (beat.keep != framing.keep)):
                         m.d.sync += [status.eq(Status.BAD_LENGTH), engine.hold.eq(1)]
                         m.next = "DISCARD"
-                    with m.Elif(layout.last & layout.closes_side):
+                    with m.Elif(framing.last & framing.closes_side):
                         m.next = "VERDICT"
 
             with m.State("DISCARD"):
@@ -116,28 +117,28 @@ class FrontEnd(wiring.Component):
                 ]
                 with m.If(reply.ready):
                     m.next = "RESULTS"
-                    with m.If((status != Status.DONE) | ~layout.has_results):
+                    with m.If((status != Status.DONE) | ~framing.has_results):
                         m.d.sync += engine.hold.eq(1)
                         m.next = "COMMAND"
 
             with m.State("RESULTS"):
                 m.d.comb += [
-                    reply.valid.eq(engine.results.valid),
-                    engine.results.ready.eq(reply.ready),
-                    reply.payload.data.eq(engine.results.payload & byte_mask(layout.keep)),
-                    reply.payload.keep.eq(layout.keep),
-                    reply.payload.last.eq(layout.last),
-                    reply.payload.secret.eq(layout.secret),
-                    layout.advance.eq(fires(reply)),
+                    reply.valid.eq(engine.results.valid & framing.valid),
+                    engine.results.ready.eq(reply.ready & framing.valid),
+                    reply.payload.data.eq(engine.results.payload & byte_mask(framing.keep)),
+                    reply.payload.keep.eq(framing.keep),
+                    reply.payload.last.eq(framing.last),
+                    reply.payload.secret.eq(framing.secret),
+                    framing.advance.eq(fires(reply)),
                 ]
-                with m.If(fires(reply) & layout.last & layout.closes_side):
+                with m.If(fires(reply) & framing.last & framing.closes_side):
                     m.d.sync += engine.hold.eq(1)
                     m.next = "COMMAND"
         return m
 
     def _take_input(self, m: Module, listening: Signal) -> Stream:
-        """Register the input. It pauses after each packet, so as never to run into the next
-        command while this one is at work."""
+        """Register the input. It pauses after each packet, which gives the framing its cycle and
+        keeps the next command out while this one is at work."""
         word = stream.Signature(BEAT).create(path=("word",))
         m.d.comb += self.i.ready.eq(listening & (~word.valid | (word.ready & ~word.payload.last)))
         with m.If(word.ready | ~word.valid):
@@ -159,81 +160,3 @@ class FrontEnd(wiring.Component):
         with m.If(~beat.last | (beat.keep != FULL_KEEP)):
             # No command at all: it has no operands, but the rest of its own packet must go.
             m.d.sync += [status.eq(Status.BAD_LENGTH), packets_left.eq(~beat.last)]
-
-
-class _PacketLayout(wiring.Component):
-    """Follows an operation word by word, operands then results, and says how each is framed."""
-
-    operation: Signal
-    restart: Signal
-    advance: Signal
-    last: Signal
-    keep: Signal
-    secret: Signal
-    closes_side: Signal
-    has_results: Signal
-
-    def __init__(self, operations: Sequence[Operation]) -> None:
-        self._operations = operations
-        super().__init__(
-            {
-                "operation": In(range(len(operations))),
-                "restart": In(1),
-                "advance": In(1),
-                "last": Out(1),
-                "keep": Out(8),
-                "secret": Out(1),
-                "closes_side": Out(1),  # this packet is the last operand, or the last result
-                "has_results": Out(1),
-            }
-        )
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        packets = [
-            [
-                (field, n == len(side) - 1)
-                for side in (op.operands, op.results)
-                for n, field in enumerate(side)
-            ]
-            for op in self._operations
-        ]
-        longest = max(word_count(field.size) for row in packets for field, _ in row)
-        entry = data.StructLayout(
-            {"words": range(longest + 1), "single": 1, "keep": 8, "secret": 1, "closes": 1}
-        )
-
-        def describe(field: Field, closes: bool) -> Const:
-            words = word_count(field.size)
-            values = {
-                "words": words,
-                "single": words == 1,
-                "keep": last_keep(field.size),
-                "secret": field.secret,
-                "closes": closes,
-            }
-            return Const.cast(entry.const(values).as_value())
-
-        position = Signal(range(max(map(len, packets)) + 1))
-        index = Mux(self.restart, 0, position)
-        table = [choose(index, [describe(*packet) for packet in row]) for row in packets]
-        upcoming: Any = entry(choose(self.operation, table))
-        current: Any = Signal(entry)
-
-        with m.If(self.restart | (self.advance & current.single)):
-            m.d.sync += [current.eq(upcoming), position.eq(index + 1)]
-        with m.Elif(self.advance):
-            m.d.sync += [current.words.eq(current.words - 1), current.single.eq(current.words == 2)]
-
-        # Masking with the bits that every packet keeps shows synthesis which are constant.
-        always_kept = min(last_keep(field.size) for row in packets for field, _ in row)
-        m.d.comb += [
-            self.last.eq(current.single),
-            self.keep.eq(Mux(current.single, current.keep | always_kept, FULL_KEEP)),
-            self.secret.eq(current.secret),
-            self.closes_side.eq(current.closes),
-            self.has_results.eq(
-                choose(self.operation, [Const(bool(op.results)) for op in self._operations])
-            ),
-        ]
-        return m

@@ -2,7 +2,7 @@
 
 from math import gcd
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.utils import ceil_log2
 
@@ -35,18 +35,17 @@ class Gearbox(wiring.Component):
         window = Signal(digits * digit)
         spent = Signal(range(digits + 1), init=digits)
 
-        def among(values: range) -> Value:
-            # As a table rather than a comparison, so that no carry chain is on a handshake.
-            return spent.matches(*values) if values else Value.cast(0)
-
-        m.d.comb += [
-            self.o.valid.eq(among(range(gain))),
-            self.i.ready.eq(~self.o.valid | (self.o.ready & among(range(gain)[-loss:]))),
-        ]
-        change = Mux(
-            fires(self.o), Mux(fires(self.i), loss - gain, loss), Mux(fires(self.i), -gain, 0)
-        )
-        m.d.sync += spent.eq(spent + change)
+        # The handshakes come from flags in registers, which are worked out a cycle ahead.
+        room_after_output = Signal()
+        m.d.comb += self.i.ready.eq(~self.o.valid | (self.o.ready & room_after_output))
+        for taking, giving in ((0, 1), (1, 0), (1, 1)):
+            change = giving * loss - taking * gain
+            with m.If(Cat(fires(self.i), fires(self.o)) == taking + 2 * giving):
+                m.d.sync += [
+                    spent.eq(spent + change),
+                    self.o.valid.eq(spent < gain - change),
+                    room_after_output.eq(spent >= gain - loss - change),
+                ]
         with m.If(fires(self.i)):
             m.d.sync += window.eq(Cat(window[self._width_in :], self.i.payload))
 

@@ -113,9 +113,9 @@ class Sequencer(wiring.Component):
         m.submodules.steps = rom = memory.Memory(
             shape=self._word, depth=len(self._rom), init=self._rom, attrs={"rom_style": "logic"}
         )
-        fetch = rom.read_port(domain="comb")
+        fetch = rom.read_port()
         ports = {name: getattr(self, name) for name in self._units}
-        step: Any = Signal(self._word)
+        step: Any = fetch.data
         starts = Signal(len(ports))
         for index, (name, port) in enumerate(ports.items()):
             m.d.comb += [port.start.eq(starts[index]), port.command.eq(step.commands[name])]
@@ -127,7 +127,6 @@ class Sequencer(wiring.Component):
                 m.d.sync += fetch.addr.eq(choose(self.program, [Const(e) for e in self._entries]))
                 m.next = "FETCH"
             with m.State("FETCH"):
-                m.d.sync += step.eq(fetch.data)
                 m.next = "WAIT"
             with m.State("WAIT"):
                 busy = Cat(port.busy for port in ports.values())

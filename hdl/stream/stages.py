@@ -70,14 +70,14 @@ def choose(index: Value, values: Sequence[Any]) -> Value:
 class SkidBuffer(wiring.Component):
     """A full-rate stage whose outputs, ``i.ready`` included, all come from registers.
 
-    Latency is one cycle. ``o.payload`` is zero while ``o.valid`` is low.
+    Latency is one cycle. With ``zero_when_idle``, ``o.payload`` is zero while ``o.valid`` is low.
     """
 
     i: Stream
     o: Stream
 
-    def __init__(self, shape: Any) -> None:
-        self._width = Shape.cast(shape).width
+    def __init__(self, shape: Any, *, zero_when_idle: bool = False) -> None:
+        self._width, self._zero_when_idle = Shape.cast(shape).width, zero_when_idle
         super().__init__({"i": stream_in(shape), "o": stream_out(shape)})
 
     def elaborate(self, platform: object) -> Module:
@@ -91,8 +91,16 @@ class SkidBuffer(wiring.Component):
         advance = self.o.ready | ~self.o.valid
         offered = self.i.valid | ~spare_free
         m.d.sync += [spare_free.eq(advance | ~offered), self.o.valid.eq(~advance | offered)]
-        with m.If(advance & ~offered):
-            m.d.sync += self.o.payload.eq(0)
-        with m.Elif(advance):
+        with m.If(advance):
             m.d.sync += self.o.payload.eq(Mux(spare_free, self.i.payload, spare))
+        if self._zero_when_idle:
+            with m.If(advance & ~offered):
+                m.d.sync += self.o.payload.eq(0)
         return m
+
+
+def buffered(m: Module, name: str, sink: Stream) -> Stream:
+    """A stream that feeds ``sink`` through a :class:`SkidBuffer`, to cut a long ``ready`` path."""
+    m.submodules[name] = buffer = SkidBuffer(sink.payload.shape())
+    forward(m, buffer.o, sink)
+    return buffer.i

@@ -13,6 +13,7 @@ from amaranth.lib.wiring import In, Out
 from ..stream.packet import BEAT, FULL_KEEP, WORD, WORD_BYTES, byte_mask, word_count
 from ..stream.stages import (
     Stream,
+    buffered,
     choose,
     fires,
     forward,
@@ -305,13 +306,15 @@ class _Outlet(wiring.Component):
         The registers between are cleared unless chosen, so this takes six LUT6s for each bit,
         where synthesis spends eleven on a plain multiplexer.
         """
-        picked = new_stream(word.payload.shape(), "picked")
-        register(m, word, picked)
+        picked = buffered(m, "buffer", self.o)
+        framing: Any = Signal.like(word.payload)
+        m.d.comb += word.ready.eq(picked.ready)
         groups = [Signal(64, name=f"group{n // 4}") for n in range(0, len(lanes), 4)]
-        for n, group in enumerate(groups):
-            with m.If(word.ready & (index[2:] != n)):
-                m.d.sync += group.eq(0)
-            with m.Elif(word.ready):
+        with m.If(picked.ready):
+            m.d.sync += [picked.valid.eq(word.valid), framing.eq(word.payload)]
+            for n, group in enumerate(groups):
                 m.d.sync += group.eq(choose(index[:2], lanes[4 * n : 4 * n + 4]))
-        framing = picked.payload
-        register(m, picked, self.o, Cat(reduce(or_, groups) & byte_mask(framing.keep), framing))
+        for n, group in enumerate(groups):
+            with m.If(picked.ready & (index[2:] != n)):
+                m.d.sync += group.eq(0)
+        m.d.comb += picked.payload.eq(Cat(reduce(or_, groups) & byte_mask(framing.keep), framing))

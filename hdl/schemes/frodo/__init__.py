@@ -24,7 +24,7 @@ def _build(parameters: Parameters, operations: Sequence[Operation], **options: A
     return Core(FrodoEngine(parameters, operations, **options))
 
 
-def _entry(parameters: Parameters) -> Entry:
+def entry(parameters: Parameters) -> Entry:
     generator, n = parameters.generator, parameters.level.n
     standing, summary = Standing.CANDIDATE, f"FrodoKEM-{n} with {generator.upper()}"
     if not parameters.salted:
@@ -53,4 +53,4 @@ def entries() -> Iterator[Entry]:
     for salted, generators in ((True, ("shake", "aes", "trivium")), (False, ("shake", "aes"))):
         for level in LEVELS:
             for generator in generators:
-                yield _entry(Parameters(level=level, generator=generator, salted=salted))
+                yield entry(Parameters(level=level, generator=generator, salted=salted))

@@ -11,7 +11,16 @@ from ...arith.lanes import QUAD
 from ...stream.gearbox import Gearbox
 from ...stream.packet import WORD_BITS
 from ...stream.sequencer import control
-from ...stream.stages import Stream, fires, forward, new_stream, register, stream_in, stream_out
+from ...stream.stages import (
+    Stream,
+    buffered,
+    fires,
+    forward,
+    new_stream,
+    register,
+    stream_in,
+    stream_out,
+)
 from .parameters import Level
 
 __all__: list[str] = []
@@ -39,9 +48,7 @@ def _mirror(value: Any, width: int) -> Value:
 def _route(
     m: Module, form: Any, source: Stream, sink: Stream, converters: Mapping[Form, _Converter]
 ) -> None:
-    """Pass ``source`` through the converter for ``form``, then a register."""
-    converted = new_stream(sink.payload.shape(), "converted")
-    register(m, converted, sink)
+    """Pass ``source`` through the converter for ``form``."""
     for n, (case, convert) in enumerate(converters.items()):
         before = new_stream(source.payload.shape(), f"{case.name.lower()}_in")
         after = new_stream(sink.payload.shape(), f"{case.name.lower()}_out")
@@ -49,13 +56,13 @@ def _route(
         m.d.comb += [
             before.payload.eq(source.payload),
             before.valid.eq(source.valid & (form == case)),
-            after.ready.eq(converted.ready),
+            after.ready.eq(sink.ready),
         ]
         with m.If((form == case) | (n == 0)):  # the first also serves the forms not built
             m.d.comb += [
                 source.ready.eq(before.ready),
-                converted.valid.eq(after.valid),
-                converted.payload.eq(after.payload),
+                sink.valid.eq(after.valid),
+                sink.payload.eq(after.payload),
             ]
 
 
@@ -101,8 +108,10 @@ class Codec(wiring.Component):
         ]
         inward = {Form.PLAIN: self._narrow, Form.PACKED: self._unpack, Form.MESSAGE: self._encode}
         outward = {Form.PACKED: self._pack, Form.MESSAGE: self._decode}
-        _route(m, form, self.words_in, self.quads_out, {f: inward[f] for f in self._inward})
-        _route(m, form, self.quads_in, self.words_out, {f: outward[f] for f in self._outward})
+        quads, words = buffered(m, "buffer", self.quads_out), new_stream(WORD_BITS, "words")
+        register(m, words, self.words_out)
+        _route(m, form, self.words_in, quads, {f: inward[f] for f in self._inward})
+        _route(m, form, self.quads_in, words, {f: outward[f] for f in self._outward})
         return m
 
     def _narrow(self, m: Module, words: Stream, quads: Stream) -> None:

@@ -13,10 +13,10 @@ from ...stream.ram import WIPE, Fifo, share_wipe
 from ...stream.sequencer import control
 from ...stream.stages import (
     Stream,
+    buffered,
     choose,
     fires,
     forward,
-    new_stream,
     register,
     stream_in,
     stream_out,
@@ -31,7 +31,7 @@ __all__: list[str] = []
 
 
 class _Generator(wiring.Component):
-    """From ``start`` on, gives rows ``first``, ``first + grid.rows``, ... as words."""
+    """From ``start`` on, gives rows ``first``, ``first + grid.rows``, ... as words, and no more."""
 
     wipe: Any
     seed: Signal
@@ -40,7 +40,8 @@ class _Generator(wiring.Component):
 
     def __init__(self, n: int, grid: LaneGrid, first: int, **members: wiring.Member) -> None:
         self._n, self._grid = n, grid
-        self._turn = Signal(range(n // grid.rows + 1), name="turn")
+        self._turn = Signal(range(n // grid.rows), name="turn")
+        self._more_rows = self._turn != n // grid.rows - 1
         low_bits = grid.rows.bit_length() - 1
         #: The row's number, as two little-endian bytes.
         self._row = Cat(Const(first, low_bits), self._turn, Const(0, 16))[:16]
@@ -49,8 +50,6 @@ class _Generator(wiring.Component):
 
 
 class _ShakeRows(_Generator):
-    """Stops after the last row, because the first of these borrows the hashing sponge."""
-
     sponge: Any
 
     def __init__(self, n: int, grid: LaneGrid, first: int) -> None:
@@ -77,7 +76,7 @@ class _ShakeRows(_Generator):
             with m.If(message.payload.last):
                 m.d.sync += [
                     message.valid.eq(0),
-                    request.valid.eq(self._turn != self._n // self._grid.rows - 1),
+                    request.valid.eq(self._more_rows),
                     self._turn.eq(self._turn + 1),
                 ]
         return m
@@ -91,19 +90,24 @@ class _AesRows(_Generator):
         m.submodules.aes = aes = Aes128(stages)
         m.submodules.gearbox = gearbox = Gearbox(128, WORD_BITS)
         forward(m, aes.o, gearbox.i)
-        register(m, gearbox.o, self.o)
+        forward(m, gearbox.o, buffered(m, "buffer", self.o))
 
         block = Signal(range(self._n // 8))
         m.d.comb += [
             aes.key.valid.eq(self.start),
             aes.key.payload.eq(self.seed),
-            aes.i.valid.eq(1),
             aes.i.payload.eq(Cat(self._row, Const(0, 3), block)),
         ]
-        with m.If(aes.i.ready):
+        with m.If(self.start):
+            m.d.sync += aes.i.valid.eq(1)
+        with m.If(fires(aes.i)):
             m.d.sync += block.eq(block + 1)
             with m.If(block == self._n // 8 - 1):
-                m.d.sync += [block.eq(0), self._turn.eq(self._turn + 1)]
+                m.d.sync += [
+                    block.eq(0),
+                    self._turn.eq(self._turn + 1),
+                    aes.i.valid.eq(self._more_rows),
+                ]
         return m
 
 
@@ -113,29 +117,33 @@ class _TriviumRows(_Generator):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.trivium = trivium = Trivium(WORD_BITS)
-        words = new_stream(WORD_BITS, "words")
         if self._grid.cycles_per_quad == 1:
-            register(m, words, self.o)
+            words = buffered(m, "buffer", self.o)
         else:
             # Slower lanes let a queue fill, which then covers the next row's warm-up.
             m.submodules.queue = queue = Fifo(width=WORD_BITS, depth=16)
             share_wipe(m, self.wipe, queue)
-            forward(m, words, queue.i)
+            words = queue.i
             register(m, queue.o, self.o)
 
-        reseed = trivium.seed.valid
+        quad, in_row = Signal(range(self._n // QUAD)), Signal()
         m.d.comb += [
             trivium.seed.payload.eq(Cat(self.seed, self._row)),
             trivium.o.ready.eq(words.ready),
-            words.valid.eq(trivium.o.valid & ~reseed),
+            words.valid.eq(trivium.o.valid & in_row),
             words.payload.eq(trivium.o.payload),
         ]
-        quad = Signal(range(self._n // QUAD))
-        m.d.sync += reseed.eq(self.start | (fires(words) & (quad == self._n // QUAD - 1)))
-        with m.If(reseed):
-            m.d.sync += [quad.eq(0), self._turn.eq(self._turn + 1)]
+        m.d.sync += trivium.seed.valid.eq(self.start)
+        with m.If(trivium.seed.valid):
+            m.d.sync += [quad.eq(0), in_row.eq(1)]
         with m.Elif(fires(words)):
             m.d.sync += quad.eq(quad + 1)
+            with m.If(quad == self._n // QUAD - 1):
+                m.d.sync += [
+                    in_row.eq(0),
+                    trivium.seed.valid.eq(self._more_rows),
+                    self._turn.eq(self._turn + 1),
+                ]
         return m
 
 
