@@ -31,7 +31,8 @@ def cached(kind: str, inputs: list[str], build: Callable[[Path], None]) -> Path:
         lock = FileLock(folder.with_suffix(".lock")).acquire()
     except OSError as error:
         raise InputError(
-            f"cannot write the cache in {cache_root()}: {error.strerror}; set PQHDL_CACHE to another folder"
+            f"cannot write the cache in {cache_root()}: {error.strerror}; "
+            "set PQHDL_CACHE to another folder"
         ) from None
     with lock:
         if not folder.is_dir():

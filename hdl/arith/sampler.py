@@ -1,11 +1,12 @@
 """Sampling by inversion from a cumulative table, as FrodoKEM does."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Value, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 
-from ..stream.stages import Stream, new_stream, register, stream_in, stream_out
+from ..stream.stages import Stream, stream_in, stream_out
 
 __all__: list[str] = []
 
@@ -44,12 +45,11 @@ class TableSampler(wiring.Component):
         m = Module()
         size, width = len(self._table), self.sample.width
         layout = data.StructLayout({"negative": 1, "above": size})
-        compared = new_stream(data.ArrayLayout(layout, self._count), "compared")
+        compared: Any = Signal(data.ArrayLayout(layout, self._count))
         comparisons = [
             Cat(word[0], *(_exceeds(word[1:], entry) for entry in self._table))
             for word in self.i.payload
         ]
-        register(m, self.i, compared, Cat(comparisons))
 
         def encode(above: Value, sign: int) -> Value:
             # `above` is a thermometer code, so each step up toggles a known set of bits.
@@ -59,8 +59,14 @@ class TableSampler(wiring.Component):
                 sample ^= bit.replicate(width) & toggled
             return sample
 
-        samples = [
-            Mux(c.negative, encode(c.above, -1), encode(c.above, 1)) for c in compared.payload
-        ]
-        register(m, compared, self.o, Cat(samples))
+        samples = [Mux(c.negative, encode(c.above, -1), encode(c.above, 1)) for c in compared]
+        in_flight = Signal()
+        m.d.comb += self.i.ready.eq(self.o.ready | ~self.o.valid)
+        with m.If(self.i.ready):
+            m.d.sync += [
+                in_flight.eq(self.i.valid),
+                compared.eq(Cat(comparisons)),
+                self.o.valid.eq(in_flight),
+                self.o.payload.eq(Cat(samples)),
+            ]
         return m

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from amaranth import ClockDomain, Module, Signal, Value
+from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -45,7 +45,7 @@ class Pins(wiring.Component):
     aclk: Signal
     aresetn: Signal
 
-    def __init__(self, component: wiring.Component) -> None:
+    def __init__(self, component: Any) -> None:
         self._component = component
         name = _axi_name if isinstance(component, Core) else "_".join
         self._pins = {name(path): (flow, value) for path, flow, value in _flatten(component)}
@@ -54,9 +54,9 @@ class Pins(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.domains.sync = domain = ClockDomain()
+        m.domains.sync = ClockDomain()
         m.submodules.core = self._component
-        m.d.comb += [domain.clk.eq(self.aclk), domain.rst.eq(~self.aresetn)]
+        m.d.comb += [ClockSignal().eq(self.aclk), ResetSignal().eq(~self.aresetn)]
         for name, (flow, value) in self._pins.items():
             pin = getattr(self, name)
             m.d.comb += pin.eq(value) if flow == Out else value.eq(pin)

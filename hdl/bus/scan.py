@@ -1,5 +1,7 @@
 """A wrapper for timing a design that has more ports than a package has pins."""
 
+from typing import Any
+
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
@@ -14,7 +16,7 @@ class ScanWrapper(wiring.Component):
     capture: Signal
     scan_out: Signal
 
-    def __init__(self, component: wiring.Component) -> None:
+    def __init__(self, component: Any) -> None:
         self._component = component
         ports = [(m.flow, Value.cast(v)) for _, m, v in component.signature.flatten(component)]
         self._inputs = Cat(value for flow, value in ports if flow == In)

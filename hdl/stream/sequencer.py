@@ -98,7 +98,7 @@ class Sequencer(wiring.Component):
 
         for unit, command in step.commands.items():
             # Amaranth would cut an oversized value short without a word.
-            held: Any = self._units[unit].const(command)
+            held: Any = self._units[unit].const({**command})
             for name, value in command.items():
                 if held[name] != value:
                     raise ValueError(f"{unit}.{name} cannot hold {value!r}")

@@ -1,7 +1,7 @@
 """Small pieces that join streams and build pipelines."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from amaranth import Module, Mux, Shape, Signal, Value
 from amaranth.lib import stream, wiring
@@ -9,8 +9,13 @@ from amaranth.lib.wiring import In, Out
 
 __all__: list[str] = []
 
-#: A stream's type hangs on a layout that is made at run time, which no checker can follow.
-Stream = Any
+
+class Stream(Protocol):
+    """One end of an ``amaranth.lib.stream``, whose payload's layout is made at run time."""
+
+    payload: Any
+    valid: Signal
+    ready: Signal
 
 
 def stream_in(shape: Any) -> wiring.Member:

@@ -1,9 +1,10 @@
 """AES-128 encryption (FIPS 197), from one round in a loop to a full pipeline."""
 
 from functools import reduce
+from math import gcd
 from operator import xor
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 
 from ..errors import require_choice
@@ -33,13 +34,16 @@ def _double(byte: Value) -> Value:
     return Cat(0, byte[:7]) ^ Mux(byte[7], 0x1B, 0)
 
 
-def _substitute(m: Module, name: str, octets: list[Value]) -> list[Value]:
-    # A table in logic, not a RAM: its delay and its cycles do not depend on the byte.
+def _substitute(m: Module, name: str, value: Value, enable: Value | int) -> list[Value]:
+    """The S-box of each byte, through a register. The table is logic, not a RAM."""
     table = memory.Memory(shape=8, depth=256, init=_sbox(), attrs={"rom_style": "logic"})
     m.submodules[name] = table
-    ports = [table.read_port(domain="comb") for _ in octets]
-    m.d.comb += [port.addr.eq(octet) for port, octet in zip(ports, octets, strict=True)]
-    return [port.data for port in ports]
+    substituted = []
+    for octet in _bytes(value):
+        port = table.read_port()
+        m.d.comb += [port.addr.eq(octet), port.en.eq(enable)]
+        substituted.append(port.data)
+    return substituted
 
 
 def _shift_rows(octets: list[Value]) -> list[Value]:
@@ -58,9 +62,9 @@ def _mix_columns(octets: list[Value]) -> list[Value]:
 class Aes128(wiring.Component):
     """Encrypts the blocks on ``i`` with the latest ``key``. Byte 0 of each is in bits 7:0.
 
-    ``stages`` rounds form a ring, which takes a block every ``10 / stages`` cycles. Latency is
-    11 cycles. A key waits for the blocks in flight, then takes 10 cycles to expand; no block is
-    taken before the first key.
+    ``stages`` rounds of two cycles each form a ring, which takes a block every ``10 / stages``
+    cycles and holds it for 21 to 30. A key waits for the blocks in flight, then takes 20 cycles
+    to expand; no block is taken before the first key.
     """
 
     key: Stream
@@ -75,29 +79,33 @@ class Aes128(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         stages, laps = self._stages, ROUNDS // self._stages
-        in_flight = Signal(ROUNDS)
-        m.d.comb += self.key.ready.eq(~in_flight.any())
-        round_keys, keyed = self._expand_key(m)
-
-        # `stages` and `laps` are coprime, so blocks that enter once in `laps` ticks never meet,
-        # and the tick alone tells which round a stage is on.
+        # If the ring's length and `laps` are coprime, blocks that enter once in `laps` ticks
+        # never meet, and the tick alone tells which round a stage is on.
+        padded = gcd(2 * stages, laps) > 1
+        length = 2 * stages + padded
         tick = Signal(range(laps))
         entering = tick == laps - 1
+
+        in_flight = Signal(laps * length - padded)
+        m.d.comb += self.key.ready.eq(~in_flight.any())
+        round_keys, keyed = self._expand_key(m)
         advance = self.o.ready | ~self.o.valid
         m.d.comb += self.i.ready.eq(advance & entering & keyed & ~self.key.valid)
 
-        states = [Signal(128, name=f"state{n}") for n in range(stages)]
+        states = [Signal(128, name=f"state{n}") for n in range(stages + padded)]
         shifted, results = [], []
-        for stage, state in enumerate(states):
-            keys = {r % laps: round_keys[r + 1] for r in range(stage, ROUNDS - 1, stages)}
-            shifted = _shift_rows(_substitute(m, f"sbox{stage}", _bytes(state)))
-            round_key = choose(tick, [keys[t] for t in sorted(keys)]) if keys else 0
-            results.append(Cat(_mix_columns(shifted)) ^ round_key)
+        for stage, state in enumerate(states[:stages]):
+            keys: list[Value] = [Const(0, 128)] * laps
+            for lap, number in enumerate(range(stage + 1, ROUNDS, stages)):
+                keys[(lap * length + 2 * stage + 1) % laps] = round_keys[number]
+            shifted = _shift_rows(_substitute(m, f"sbox{stage}", state, advance))
+            results.append(Cat(_mix_columns(shifted)) ^ choose(tick, keys))
+        returning = states[-1] if padded else results[-1]
 
         with m.If(advance):
             m.d.sync += [
                 tick.eq(Mux(entering, 0, tick + 1)),
-                states[0].eq(Mux(entering, self.i.payload ^ round_keys[0], results[-1])),
+                states[0].eq(Mux(entering, self.i.payload ^ round_keys[0], returning)),
                 *(state.eq(result) for state, result in zip(states[1:], results, strict=False)),
                 self.o.payload.eq(Cat(shifted) ^ round_keys[ROUNDS]),
                 Cat(in_flight, self.o.valid).eq(Cat(self.i.valid & self.i.ready, in_flight)),
@@ -108,8 +116,10 @@ class Aes128(wiring.Component):
         """The round keys, each new one pushing the others down, and whether they are whole."""
         keys = [Signal(128, name=f"round_key{n}") for n in range(ROUNDS + 1)]
         expanding, keyed, constant = Signal(), Signal(), Signal(8)
+        substituted = Signal()
+        m.d.sync += substituted.eq(expanding & ~substituted)
         newest = keys[-1]
-        word = Cat(_substitute(m, "key_sbox", _bytes(newest[96:].rotate_right(8)))) ^ constant
+        word = Cat(_substitute(m, "key_sbox", newest[96:].rotate_right(8), 1)) ^ constant
         words = []
         for n in range(4):
             word = word ^ newest.word_select(n, 32)
@@ -117,7 +127,8 @@ class Aes128(wiring.Component):
 
         with m.If(self.key.valid & self.key.ready):
             m.d.sync += [newest.eq(self.key.payload), constant.eq(1), expanding.eq(1), keyed.eq(0)]
-        with m.Elif(expanding):
+            m.d.sync += substituted.eq(0)
+        with m.Elif(substituted):
             m.d.sync += [
                 old.eq(new) for old, new in zip(keys, [*keys[1:], Cat(words)], strict=True)
             ]

@@ -55,7 +55,7 @@ def _split_eval(source: str) -> str:
 
 def build_simulator(verilog: str, top: str, *, every_wire: bool) -> Path:
     """The shared library. It shows all state, and with ``every_wire`` all else too."""
-    harness = resources.files(__package__).joinpath("harness.cc").read_text(encoding="utf-8")
+    harness = Path(__file__).with_name("harness.cc").read_text(encoding="utf-8")
     script = f"""
         read_verilog design.v
         hierarchy -top {top}

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import Any
 
-from amaranth import Cat, Fragment, Signal
+from amaranth import Cat, Signal
 from amaranth.sim import Simulator
 from vcd import VCDWriter
 
@@ -17,10 +17,10 @@ __all__: list[str] = []
 _CYCLES_BETWEEN_REPORTS = 20_000
 
 
-def _named_signals(fragment: Any, pins: Pins) -> dict[str, Signal]:
-    ports = {name: getattr(pins, name) for name in pins.signature.members}
-    names = dict(ports)
-    for info in fragment.prepare(ports=list(ports.values())).fragments.values():
+def _named_signals(simulator: Any, pins: Pins) -> dict[str, Signal]:
+    names = {name: getattr(pins, name) for name in pins.signature.members}
+    # Amaranth has no public way to list a design's signals. Its version is pinned.
+    for info in simulator._design.fragments.values():
         for signal, name in info.signal_names.items():
             if len(signal):
                 names.setdefault(".".join((*info.name[1:], name)), signal)
@@ -28,12 +28,14 @@ def _named_signals(fragment: Any, pins: Pins) -> dict[str, Signal]:
 
 
 class InterpretedLink(Link):
+    _context: Any
+
     def __init__(self, design: Design, waveform: Waveform | None = None) -> None:
         super().__init__()
         progress.info("Elaborating %s", design)
         self._pins: Any = Pins(design.create())
-        fragment = Fragment.get(self._pins, None)
-        signals = _named_signals(fragment, self._pins)
+        simulator = Simulator(self._pins)
+        signals = _named_signals(simulator, self._pins)
         probes = find_probes(signals)
         self._probes = Cat(signals[name] for name in probes.values())
         self._counts = dict.fromkeys(probes, 0)
@@ -44,7 +46,8 @@ class InterpretedLink(Link):
         if waveform:
             traced = waveform.select(signals)
             file = self._files.enter_context(waveform.path.open("w", encoding="ascii"))
-            self._vcd = self._files.enter_context(VCDWriter(file, timescale="1 ns"))
+            self._vcd = VCDWriter(file, timescale="1 ns")
+            self._files.callback(self._vcd.close)
             for name in traced:
                 *scope, leaf = name.split(".")
                 variable = self._vcd.register_var(("top", *scope), leaf, "wire", len(signals[name]))
@@ -55,7 +58,6 @@ class InterpretedLink(Link):
         async def lend_context(context: Any) -> None:
             self._context = context
 
-        simulator = Simulator(fragment)
         simulator.add_testbench(lend_context)
         simulator.run()
 

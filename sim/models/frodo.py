@@ -13,12 +13,14 @@ __all__: list[str] = []
 
 Matrix = NDArray[np.int64]
 
-#: For each n: D, B and the specification's table T.
-_SETS = {
-    640: (15, 2, (4643, 13363, 20579, 25843, 29227, 31145, 32103, 32525, 32689, 32745, 32762, 32766, 32767)),
-    976: (16, 3, (5638, 15915, 23689, 28571, 31116, 32217, 32613, 32731, 32760, 32766, 32767)),
-    1344: (16, 4, (9142, 23462, 30338, 32361, 32725, 32765, 32767)),
-}  # fmt: skip
+#: For each n: D and B.
+_BITS = {640: (15, 2), 976: (16, 3), 1344: (16, 4)}
+#: The specification's table T.
+_TABLES = {
+    640: (4643, 13363, 20579, 25843, 29227, 31145, 32103, 32525, 32689, 32745, 32762, 32766, 32767),
+    976: (5638, 15915, 23689, 28571, 31116, 32217, 32613, 32731, 32760, 32766, 32767),
+    1344: (9142, 23462, 30338, 32361, 32725, 32765, 32767),
+}
 
 
 def _split(what: str, data: bytes, *sizes: int) -> list[bytes]:
@@ -38,7 +40,7 @@ class FrodoKem:
         if not match:
             raise ValueError(f"there is no model of {name!r}")
         self.n, self._generator = int(match[2]), match[3]
-        self.d, self._b, self.table = _SETS[self.n]
+        (self.d, self._b), self.table = _BITS[self.n], _TABLES[self.n]
         self._q, self._key = 1 << self.d, 8 * self._b
         self._seed_se, self._salt = (self._key, 0) if match[1] else (2 * self._key, 2 * self._key)
         self._shake = hashlib.shake_128 if self.n == 640 else hashlib.shake_256

@@ -118,10 +118,11 @@ class Hasher(wiring.Component):
 
     def _drain(self, m: Module, digest: Stream, sampler: TableSampler, noisy: Signal) -> None:
         samples = Cat(Cat(sample, sample[-1].replicate(16))[:16] for sample in sampler.o.payload)
+        # The sampler has room whenever `o` is ready, which keeps its state off the handshake.
         m.d.comb += [
             sampler.i.payload.eq(digest.payload.data),
-            sampler.i.valid.eq(digest.valid & noisy),
-            digest.ready.eq(Mux(noisy, sampler.i.ready, self.o.ready)),
+            sampler.i.valid.eq(digest.valid & self.o.ready & noisy),
+            digest.ready.eq(self.o.ready),
             sampler.o.ready.eq(self.o.ready),
             self.o.valid.eq(sampler.o.valid | (digest.valid & ~noisy)),
             self.o.payload.eq(Mux(sampler.o.valid, samples, digest.payload.data)),

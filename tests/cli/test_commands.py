@@ -1,0 +1,116 @@
+import json
+
+import pytest
+
+from pqhdl.cli.main import main
+from pqhdl.hdl import catalog
+from pqhdl.sim.kat.records import PUBLISHED_DIGESTS, Record, model_record
+from support.cores import every_design, flip
+from support.vectors import rsp_file
+
+CORE = "frodokem-640-shake"
+
+
+@pytest.fixture
+def pqhdl(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_list(pqhdl):
+    status, out, _ = pqhdl("list")
+    assert status == 0
+    assert all(name in out for name in catalog.names())
+    assert all("non-standard" in line for line in out.splitlines() if "-trivium " in line)
+    listing = json.loads(pqhdl("list", "--json")[1])
+    assert listing["cores"][0]["presets"]["fast"]["lanes"] == 128
+
+
+def test_generate_treats_a_path_as_text(pqhdl, tmp_path):
+    folder = tmp_path / "a b; $(touch x) 'é\""
+    assert pqhdl("generate", "Trivium", "--set", "width=8", "-o", folder)[0] == 0
+    assert json.loads((folder / "manifest.json").read_text())["options"] == {"width": 8}
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "list,generate,sim,kat,synth"),
+        ("build", "choose from"),
+        ("generate frodo", "no core or block 'frodo'; choose from frodokem-640-shake"),
+        (f"generate {CORE} --preset tiny", "small"),
+        (f"generate {CORE} --set lanes=3", "choose from 1, 2, 4, 8, 16, 32, 64, 128"),
+        (f"generate {CORE} --set lanes", "NAME=VALUE"),
+        (f"generate {CORE} --set name=x", "choose from lanes, multipliers, memories"),
+        (f"generate {CORE} --ops decaps,sign", "choose from keygen, encaps, decaps"),
+        (f"generate {CORE} --masked", "no masked version"),
+        (f"generate {CORE} --lanes 8", "--set NAME=VALUE"),
+        ("generate trivium --set width=0", "1 to 256"),
+        ("generate keccak --ops keygen", "building block"),
+        ("sim keccak", "building block"),
+        (f"sim {CORE} --engine verilator", "cxxrtl"),
+        (f"sim {CORE} --vcd .", "is a folder"),
+        (f"sim {CORE} --vcd-signals *", "needs --vcd"),
+        (f"kat {CORE} missing.rsp", "cannot read missing.rsp"),
+        (f"kat {CORE} .", "cannot read"),
+        (f"synth {CORE} --route", "choose from ecp5, ice40"),
+        (f"synth {CORE} --seeds 3", "needs --route"),
+        (f"synth {CORE} --target ice40 --set memories=lut", "no LUT RAM"),
+    ],
+)
+def test_bad_usage_gets_one_line_before_any_work(pqhdl, tmp_path, arguments, message):
+    status, out, err = pqhdl(*arguments.split())
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_sim(pqhdl):
+    status, out, _ = pqhdl("sim", CORE, "--profile")
+    assert status == 0
+    assert "NIST's first known answer" in out
+    assert "stalled" in out
+
+
+def test_sim_fails_if_the_known_answer_is_not_met(pqhdl, monkeypatch):
+    monkeypatch.setitem(PUBLISHED_DIGESTS, CORE, "0" * 64)
+    status, out, _ = pqhdl("sim", CORE, "--json")
+    report = json.loads(out)
+    assert (status, report["passed"]) == (1, False)
+    assert list(report["cycles"]) == ["keygen", "encaps", "decaps"]
+
+
+def test_kat_names_the_record_and_the_byte(pqhdl, tmp_path):
+    values = model_record(catalog.find(CORE), 1).values
+    (tmp_path / "kat.rsp").write_text(Record(7, {**values, "ss": flip(values["ss"], 8 * 5)}).text())
+    status, out, _ = pqhdl("kat", CORE, "kat.rsp")
+    assert status == 1
+    assert "line 6, record 7, decaps: ss differs at byte 5" in out
+    assert "3 cases ran, 1 passed, 0 did not apply" in out
+
+
+def test_kat_fails_when_no_case_ran(pqhdl, tmp_path):
+    (tmp_path / "kat.rsp").write_text("# nothing\n")
+    status, out, _ = pqhdl("kat", CORE, "kat.rsp")
+    assert status == 1
+    assert "0 cases ran" in out
+
+
+@pytest.mark.parametrize(("name", "preset"), every_design())
+def test_kat_passes_the_official_file(pqhdl, name, preset):
+    status, out, _ = pqhdl("kat", name, rsp_file(name), "--preset", preset, "--json")
+    report = json.loads(out)
+    assert status == 0
+    assert report["passed"] == 3 * report["records"] >= 6
+
+
+def test_synth(pqhdl):
+    status, out, _ = pqhdl("synth", "matrix-lanes", "--set", "lanes=4", "--json")
+    report = json.loads(out)
+    assert (status, report["dsp"], report["bram"], report["mhz"]) == (0, 4, 0, None)

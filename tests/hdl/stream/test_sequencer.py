@@ -1,0 +1,55 @@
+# amaranth: UnusedElaboratable=no
+import pytest
+from amaranth.lib import data
+
+from pqhdl.hdl.stream.sequencer import Sequencer, start, wait_for
+from support.streams import simulate
+
+UNITS = dict.fromkeys("ab", data.StructLayout({"cycles": 6}))
+
+
+def starts(programs, chosen):
+    """The cycle, unit and command of each start, with units that stay busy for ``cycles``."""
+    dut, log = Sequencer(UNITS, programs), []
+
+    async def bench(ctx):
+        ctx.set(dut.program, chosen)
+        busy_until = dict.fromkeys(UNITS, -1)
+        for cycle in range(150):
+            for name in UNITS:
+                port = getattr(dut, name)
+                ctx.set(port.busy, cycle <= busy_until[name])
+                if ctx.get(port.start):
+                    log.append((cycle, name, ctx.get(port.command.cycles)))
+                    busy_until[name] = cycle + log[-1][2]
+            await ctx.tick()
+
+    simulate(dut, bench)
+    return log
+
+
+def test_units_overlap_unless_they_must_wait():
+    program = [
+        start("a", cycles=30),
+        start("b", cycles=5),
+        start("b", cycles=6),
+        start("b", cycles=7) & wait_for("a"),
+    ]
+    times, units, commands = zip(*starts([program], 0), strict=True)
+    assert (units, commands) == (tuple("abbb"), (30, 5, 6, 7))
+    assert [time - times[0] for time in times] == [0, 2, 2 + 5 + 2, 30 + 2]
+
+
+def test_runs_only_the_chosen_program():
+    programs = [[start("a", cycles=n)] for n in (1, 2, 3)]
+    assert [entry[1:] for entry in starts(programs, 1)] == [("a", 2)]
+
+
+def test_refuses_a_value_that_its_field_cannot_hold():
+    with pytest.raises(ValueError, match=r"a\.cycles cannot hold 64"):
+        Sequencer(UNITS, [[start("a", cycles=64)]])
+
+
+def test_refuses_to_start_a_unit_twice_in_a_step():
+    with pytest.raises(ValueError, match="twice"):
+        start("a", cycles=1) & start("a", cycles=2)

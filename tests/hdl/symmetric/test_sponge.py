@@ -1,0 +1,91 @@
+import hashlib
+import random
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pqhdl.hdl.symmetric.sponge import FIPS_202, SHAKE128, Sponge
+from pqhdl.sim.engines.link import Word, to_packet, to_words
+from support.streams import run_streams
+from support.vectors import vector_files
+
+BY_NAME = {function.name: function for function in FIPS_202}
+
+
+def reference(name, message, size):
+    hasher = hashlib.new(name.replace("-", "_").replace("shake", "shake_"), message)
+    return hasher.digest(size) if "shake" in name else hasher.digest()
+
+
+def run(jobs, dut=None, **stalls):
+    """The digests of ``(name, message, size)`` jobs, queued back to back, and each word's cycle."""
+    dut = dut or Sponge()
+    layout = dut.request.payload.shape()
+    requests, beats, count = [], [], 0
+    for name, message, size in jobs:
+        function = dut.functions.index(BY_NAME[name])
+        requests.append(layout.const({"function": function, "length": size}).as_bits())
+        for word in to_words(message):
+            ignored = -1 << 8 * word.keep.bit_length() & (1 << 64) - 1
+            beats.append(word.data | ignored | word.keep << 64 | word.last << 72)
+        count += len(to_words(bytes(size)))
+    given, cycles = run_streams(
+        dut, [(dut.request, requests), (dut.i, beats)], dut.o, count, **stalls
+    )
+    digests, words = [], []
+    for beat in given:
+        words.append(Word(beat % (1 << 64), beat >> 64 & 0xFF, beat >> 72))
+        if words[-1].last:
+            digests.append(to_packet(words))
+            words = []
+    return digests, cycles
+
+
+def job(name, message, size):
+    return name, message, size if "shake" in name else int(name[-3:]) // 8
+
+
+JOB = st.builds(job, st.sampled_from(list(BY_NAME)), st.binary(max_size=400), st.integers(0, 400))
+
+
+@settings(max_examples=12)
+@given(st.lists(JOB, min_size=1, max_size=4), st.sampled_from([0, 0.4, 0.8]), st.integers())
+def test_agrees_with_hashlib(jobs, stall, seed):
+    assert run(jobs, stall=stall, seed=seed)[0] == [reference(*job) for job in jobs]
+
+
+@pytest.mark.parametrize("function", FIPS_202, ids=lambda function: function.name)
+def test_lengths_around_a_word_and_a_block(function):
+    rate = function.rate
+    sizes = [*range(10), *range(rate - 9, rate + 2), 2 * rate - 1, 2 * rate]
+    jobs = [job(function.name, random.Random(size).randbytes(size), size) for size in sizes]
+    assert run(jobs)[0] == [reference(*job) for job in jobs]
+
+
+def test_transfers_hide_behind_the_permutation():
+    def total(blocks_in, blocks_out, messages=1):
+        return run([("shake128", bytes(168 * blocks_in - 1), 168 * blocks_out)] * messages)[1][-1]
+
+    alone = total(1, 1)
+    assert total(5, 1) - alone == total(1, 5) - alone == 4 * 24
+    assert total(1, 1, messages=5) - alone == 4 * 26
+
+
+def test_small_input_buffer():
+    dut = Sponge([SHAKE128], longest_message=23, whole_words=True)
+    jobs = [("shake128", bytes(range(size)), 200) for size in (0, 8, 18, 23)]
+    assert run(jobs, dut, stall=0.3)[0] == [reference(*job) for job in jobs]
+
+
+@pytest.mark.parametrize("name", BY_NAME)
+def test_cavp_files(name):
+    jobs, expected = [], []
+    for path in vector_files(f"sha3/{name.upper().replace('-', '_')}*.rsp"):
+        pattern = r"(?:\nLen = (\d+)\s+)?Msg = (\w+)\s+(?:MD|Output) = (\w+)"
+        for bits, message, digest in re.findall(pattern, path.read_text()):
+            jobs.append((name, b"" if bits == "0" else bytes.fromhex(message), len(digest) // 2))
+            expected.append(bytes.fromhex(digest))
+    assert len(jobs) > 10
+    assert run(jobs)[0] == expected

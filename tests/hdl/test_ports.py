@@ -1,0 +1,221 @@
+"""The port protocol: one suite for every core in the catalog."""
+
+import random
+
+import pytest
+
+from pqhdl.hdl import Status
+from pqhdl.sim.engines.link import STALL_INPUT, STALL_OUTPUT, Word, to_words
+from pqhdl.sim.host import command_packet
+from support.cores import case, every_core, flip, real_core, toy_frodo
+
+on_every_core = pytest.mark.parametrize(("name", "preset"), every_core())
+#: Longer than the wipe of any core.
+WIPE_CYCLES = 8192
+
+
+def status_of(link, words):
+    link.send_words(words)
+    status = link.receive()
+    assert status[1:] == bytes(7)
+    assert not link.pending, "the core answered before it took every packet"
+    return status[0]
+
+
+def words_of(*packets):
+    return [word for packet in packets for word in to_words(packet)]
+
+
+def random_stalls(seed):
+    """Stretches of light and heavy stalling, and of a port that stops dead."""
+    generator, stalls = random.Random(seed), bytearray()
+    for _ in range(60):
+        chances = {
+            port: generator.choice([0, 0.1, 0.5, 0.9, 1]) for port in (STALL_INPUT, STALL_OUTPUT)
+        }
+        for _ in range(generator.randrange(1, 200)):
+            stalls.append(
+                sum(port for port, chance in chances.items() if generator.random() < chance)
+            )
+    return bytes(stalls)
+
+
+@on_every_core
+def test_stalls_change_no_result(name, preset):
+    bench = real_core(name, preset)
+    bench.link.stalls = random_stalls(0)
+    bench.check()
+
+
+def test_many_stall_patterns():
+    bench = toy_frodo()
+    for seed in range(40):
+        bench.link.stalls = random_stalls(seed)
+        bench.check(seed=seed)
+
+
+@on_every_core
+def test_handshakes_do_not_depend_on_the_data(name, preset):
+    bench = real_core(name, preset)
+    for operation in bench.operations.values():
+        traces = []
+        for seed in (1, 2):
+            bench.check(operation.name, seed=seed)
+            traces.append(bench.handshakes())
+        assert traces[0] == traces[1]
+
+        tags = [field.secret for field in operation.results for _ in to_words(bytes(field.size))]
+        assert [word.secret for _, word in bench.link.given] == [False, *tags]
+
+
+@on_every_core
+def test_refused_commands(name, preset):
+    bench = real_core(name, preset)
+    link, codes = bench.link, {op.code: len(op.operands) for op in bench.operations.values()}
+    fillers = [b"", b"x", bytes(8), bytes(17)] * 64
+
+    def status(command, count):
+        return status_of(link, words_of(command, *fillers[:count]))
+
+    for code in set(range(256)) - set(codes):
+        assert status(command_packet(code, code), code) == Status.UNKNOWN_COMMAND
+    for code, count in codes.items():
+        good = command_packet(code, count)
+        for bit in range(16, 64):
+            assert status(flip(good, bit), count) == Status.UNKNOWN_COMMAND
+        for wrong in {0, 1, 2, 3, 255} - {count}:
+            assert status(command_packet(code, wrong), wrong) == Status.BAD_LENGTH
+            assert status(flip(command_packet(code, wrong), 63), wrong) == Status.UNKNOWN_COMMAND
+        for size in set(range(26)) - {8}:
+            assert status((good * 4)[:size], 0) == Status.BAD_LENGTH
+    bench.check()
+
+
+def check_wrong_lengths(bench, lengths):
+    for name, (operands, _) in bench.examples().items():
+        command = command_packet(bench.operations[name].code, len(operands))
+        for n, operand in enumerate(operands):
+            before, after = words_of(command, *operands[:n]), words_of(*operands[n + 1 :])
+            for size in lengths(len(operand)) - {len(operand)}:
+                words = before + to_words((operand * 3)[:size]) + after
+                assert status_of(bench.link, words) == Status.BAD_LENGTH, (name, n, size)
+        bench.check(name)
+
+
+@on_every_core
+def test_wrong_lengths(name, preset):
+    def lengths(size):
+        return {*range(18), *range(max(0, size - 17), size + 18), size // 2, 2 * size}
+
+    check_wrong_lengths(real_core(name, preset), lengths)
+
+
+@pytest.mark.parametrize(
+    "create", [toy_frodo, case(lambda: real_core("frodokem-640-shake"), quick=False)]
+)
+def test_every_wrong_length(create):
+    check_wrong_lengths(create(), lambda size: set(range(size + 18)))
+
+
+@on_every_core
+def test_bad_keep(name, preset):
+    bench = real_core(name, preset)
+    for name, (operands, _) in bench.examples().items():
+        words = words_of(command_packet(bench.operations[name].code, len(operands)), *operands)
+        for at in (1, len(words) // 2, -2, -1):
+            for keep in (0x00, 0x7F, 0xFE, 0xA5):
+                altered = words.copy()
+                altered[at] = words[at]._replace(keep=keep)
+                assert status_of(bench.link, altered) == Status.BAD_LENGTH
+        trailing = [*words[:-1], words[-1]._replace(last=False), Word(0, 0, True)]
+        assert status_of(bench.link, trailing) == Status.BAD_LENGTH
+    bench.check("decaps")
+
+
+def test_a_queue_of_commands_stays_in_step():
+    bench, packets, replies = toy_frodo(), [], []
+    generator, examples = random.Random(0), bench.examples()
+    for _ in range(60):
+        name = generator.choice(list(examples))
+        operands, results = examples[name]
+        code = bench.operations[name].code
+        status = generator.choice([Status.DONE, Status.UNKNOWN_COMMAND, Status.BAD_LENGTH])
+        if status == Status.BAD_LENGTH:
+            operands = [operands[0][: generator.randrange(len(operands[0]))], *operands[1:]]
+        packets += [command_packet(0 if status == 1 else code, len(operands)), *operands]
+        replies += [bytes([status]) + bytes(7), *([] if status else results)]
+    for stalls in (bytes(1), random_stalls(1)):
+        bench.link.stalls = stalls
+        bench.link.send(packets)
+        assert [bench.link.receive() for _ in replies] == replies
+
+
+@on_every_core
+def test_power_up_state_does_not_matter(name, preset):
+    bench = real_core(name, preset)
+    link = bench.link
+    link.run(WIPE_CYCLES)
+    clean = link.state()
+    for seed in range(12):
+        link.scramble(seed)
+        assert sum(link.state()[name] != value for name, value in clean.items()) > len(clean) // 2
+        link.reset()
+        link.run(WIPE_CYCLES)
+        assert not link.given
+        assert link.state() == clean
+    bench.check()
+
+
+def check_wipes(bench, trials):
+    """Stop operations at random cycles. What is left must equal a core that saw no secret."""
+    link, generator = bench.link, random.Random(0)
+    link.run(WIPE_CYCLES)
+    clean = link.state()
+    for name, (operands, _) in bench.examples().items():
+        bench.check(name)
+        length = bench.host.cycles[name]
+        # The middle of an operation is all alike, so favour its two ends.
+        ends = [generator.randrange(min(length, 8000)) for _ in range(trials)]
+        for stop in (
+            *ends,
+            *(length + 5 - n for n in ends),
+            generator.randrange(length),
+            length + 5,
+        ):
+            link.send([command_packet(bench.operations[name].code, len(operands)), *operands])
+            link.run(stop + 2)
+            assert link.state() != clean
+            generator.choice([link.zeroize, link.zeroize, link.reset])()
+            link.run(WIPE_CYCLES)
+            assert not link.given
+            left = [name for name, value in link.state().items() if value != clean[name]]
+            assert not left, (name, stop)
+    bench.check("decaps")
+
+
+@on_every_core
+def test_zeroize_leaves_nothing(name, preset):
+    check_wipes(real_core(name, preset), trials=1)
+
+
+@pytest.mark.parametrize("options", [{}, {"name": "frodokem-640-trivium", "lanes": 2}], ids=str)
+def test_zeroize_at_many_cycles(options):
+    check_wipes(toy_frodo(**options), trials=15)
+
+
+@on_every_core
+def test_nothing_is_taken_until_the_wipe_is_done(name, preset):
+    bench = real_core(name, preset)
+    link = bench.link
+    link.run(WIPE_CYCLES)
+    clean = link.state()
+    bench.check("decaps")
+    link.zeroize()
+    link.run(500)
+    link.zeroize()  # starts the wipe again
+    link.send([command_packet(0, 0)])
+    while not link.taken:
+        link.run(1)
+    largest = sorted(clean, key=lambda name: len(clean[name]))[-3:]
+    assert all(link.state()[ram] == clean[ram] for ram in largest)
+    assert link.receive()[0] == Status.UNKNOWN_COMMAND

@@ -1,0 +1,134 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from pqhdl.hdl import InputError, catalog
+from pqhdl.platforms import export, generate
+from pqhdl.platforms.files import cached
+
+
+def ports(verilog, top):
+    body = verilog.split(f"module {top}(")[1].split("endmodule")[0]
+    found = re.findall(r"(input|output) (?:\[(\d+):0\] )?(\w+);", body)
+    return {name: (way, int(high or 0) + 1) for way, high, name in found}
+
+
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generated")
+    verilog = generate(catalog.design("frodokem-1344-trivium", preset="small"), folder)
+    return verilog.read_text(), json.loads((folder / "manifest.json").read_text())
+
+
+def test_ports(generated):
+    verilog, manifest = generated
+    inputs = {"aclk": 1, "aresetn": 1, "zeroize": 1, "m_axis_tready": 1}
+    outputs = {"s_axis_tready": 1, "m_axis_tuser": 1}
+    for name, width in {"tdata": 64, "tkeep": 8, "tlast": 1, "tvalid": 1}.items():
+        inputs[f"s_axis_{name}"] = outputs[f"m_axis_{name}"] = width
+    expected = {n: ("input", w) for n, w in inputs.items()} | {
+        n: ("output", w) for n, w in outputs.items()
+    }
+    assert ports(verilog, manifest["top"]) == expected
+
+
+def test_manifest(generated):
+    verilog, manifest = generated
+    assert manifest["format_version"] == 1
+    assert manifest["files"] == ["pqhdl_frodokem_1344_trivium.v"]
+    assert manifest["options"] == {"lanes": 8, "multipliers": "dsp", "memories": "bram"}
+    assert manifest["operations"]["decaps"] == {
+        "code": 3,
+        "operands": [
+            {"name": "secret_key", "size": 43088, "secret": True},
+            {"name": "ciphertext", "size": 21696, "secret": False},
+        ],
+        "results": [{"name": "shared_secret", "size": 32, "secret": True}],
+    }
+    assert manifest["standing"] == "non-standard"
+    assert "non-standard" in verilog.splitlines()[0]
+
+
+def test_verilog_is_fit_to_ship(generated):
+    verilog, manifest = generated
+    assert not re.search(r"\.py\b", verilog)
+    assert not re.search(r"^ *reg .*=", verilog, re.MULTILINE), "a register has a power-up value"
+    assert all(
+        re.match(rf"{manifest['top']}\w*\(", m)
+        for m in re.findall(r"^module (.*)", verilog, re.MULTILINE)
+    )
+    assert set(re.findall(r"^ +(\w+)\[\d+\] = ", verilog, re.MULTILINE)) == {"steps"}, (
+        "only the ROM"
+    )
+
+
+def test_same_bytes_each_time(tmp_path):
+    outputs = []
+    for run in "12":
+        environment = {
+            **os.environ,
+            "PYTHONHASHSEED": run,
+            "PQHDL_CACHE": str(tmp_path / f"cache{run}"),
+        }
+        command = [
+            sys.executable,
+            Path(__file__).parents[2] / "build.py",
+            "generate",
+            "frodokem-640-shake",
+        ]
+        subprocess.run([*command, "-o", tmp_path / run], env=environment, check=True)
+        outputs.append({path.name: path.read_bytes() for path in (tmp_path / run).iterdir()})
+    assert outputs[0] == outputs[1]
+
+
+@pytest.mark.parametrize("block", [entry.name for entry in catalog.BLOCKS])
+def test_blocks_have_stream_ports(tmp_path, block):
+    verilog = generate(catalog.design(block), tmp_path)
+    assert {"aclk", "aresetn", "o_valid", "o_ready", "o_data"} <= ports(
+        verilog.read_text(), verilog.stem
+    ).keys()
+
+
+def test_an_interrupted_run_keeps_the_old_files(tmp_path, monkeypatch):
+    generate(catalog.design("trivium", width=1), tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    write = Path.write_bytes
+
+    def write_until_the_manifest(path, data):
+        write(path, data[:10])
+        if path.name == export.MANIFEST:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "write_bytes", write_until_the_manifest)
+    with pytest.raises(KeyboardInterrupt):
+        generate(catalog.design("trivium"), tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_file_in_the_way_is_refused(tmp_path):
+    (tmp_path / "file").write_text("mine")
+    for folder in (tmp_path / "file", tmp_path / "file" / "below"):
+        with pytest.raises(InputError, match="not a folder"):
+            generate(catalog.design("trivium"), folder)
+    assert (tmp_path / "file").read_text() == "mine"
+
+
+def test_cache_keeps_only_finished_builds(tmp_path, monkeypatch):
+    monkeypatch.setenv("PQHDL_CACHE", str(tmp_path))
+
+    def fail(folder):
+        (folder / "half").touch()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        cached("kind", ["input"], fail)
+    assert not list(tmp_path.rglob("half"))
+    folder = cached("kind", ["input"], lambda folder: (folder / "whole").touch())
+    assert cached("kind", ["input"], fail) == folder
+    assert [path.name for path in folder.iterdir()] == ["whole"]
+    assert cached("kind", ["other input"], lambda folder: None) != folder

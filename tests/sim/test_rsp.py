@@ -1,0 +1,79 @@
+import re
+import textwrap
+
+import pytest
+
+from pqhdl.hdl import InputError, catalog
+from pqhdl.sim.kat.records import model_record
+from pqhdl.sim.kat.rsp import read_rsp
+
+ENTRY = catalog.find("frodokem-640-shake")
+RECORDS = [model_record(ENTRY, count) for count in (0, 1)]
+#: Record 0 is on lines 3 to 8, and record 1 on lines 10 to 15.
+TEXT = "# FrodoKEM-640-SHAKE\n\n" + "\n".join(record.text() for record in RECORDS)
+
+SAVED_AS = {
+    "plain": TEXT.encode(),
+    "crlf": TEXT.replace("\n", "\r\n").encode(),
+    "cr": TEXT.replace("\n", "\r").encode(),
+    "bom": TEXT.encode("utf-8-sig"),
+    "utf-16": TEXT.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-le without a mark": TEXT.encode("utf-16-le"),
+    "utf-16-be without a mark": TEXT.encode("utf-16-be"),
+    "utf-32": TEXT.encode("utf-32"),
+    "lower case": TEXT.lower().encode(),
+    "upper case": TEXT.upper().encode(),
+    "no spaces": TEXT.replace(" = ", "=").encode(),
+    "tabs and indents": textwrap.indent(TEXT.replace(" = ", "\t=  "), "  ").encode(),
+    "spaced bytes": re.sub(r"([0-9A-F]{8})", r"\1 ", TEXT).encode(),
+    "no blank lines": TEXT.replace("\n\n", "\n").strip().encode(),
+    "a latin-1 comment": "# für\n[header]\n".encode("latin-1") + TEXT.encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_reads_a_file_however_it_was_saved(tmp_path, form):
+    path = tmp_path / "kat.rsp"
+    path.write_bytes(SAVED_AS[form])
+    assert [(r.count, r.values) for r in read_rsp(path, ENTRY)] == [
+        (r.count, r.values) for r in RECORDS
+    ]
+
+
+def other_set(name):
+    return "# FrodoKEM-640-SHAKE\n\n" + model_record(catalog.find(name)).text()
+
+
+BROKEN = {
+    "cut in a byte": (TEXT[:-2], "line 15: ss has an odd number"),
+    "cut between bytes": (TEXT[:-3], "line 15: ss has 15 bytes, but frodokem-640-shake's has 16"),
+    "cut after a line": (TEXT[: TEXT.rindex("ct =")], "line 13: record 1 ends without ct, ss"),
+    "cut in a name": (TEXT + "\ncou", "line 17: expected NAME = VALUE"),
+    "not hex": (TEXT.replace("ss = 2E", "ss = 2G"), "line 8: ss holds 'G'"),
+    "bad count": (TEXT.replace("count = 1", "count = one"), "line 10: count must be"),
+    "lost count": (TEXT.replace("count = 1\n", ""), "line 10: a second seed"),
+    "lost first count": (TEXT.replace("count = 0\n", ""), "line 3: seed comes before"),
+    "a request file": (re.sub(r"pk = \w+", "pk =", TEXT), "line 5: pk is empty"),
+    "json": ('{"vsId": 1}', "line 1: this is JSON"),
+    "binary": ("\x7fELF\x02\x1b[2J", r"line 1: .* but found '\\x7fELF\\x02\\x1b\[2J'"),
+    "another size": (other_set("frodokem-976-shake"), "line 5: .* is for frodokem-976-shake"),
+    "another generator": (other_set("frodokem-640-aes"), "line 5: .* is for frodokem-640-aes"),
+    "no salt": (other_set("efrodokem-640-shake"), "line 5: .* is for efrodokem-640-shake"),
+}
+
+
+@pytest.mark.parametrize("fault", BROKEN)
+def test_names_the_line_of_a_fault(tmp_path, fault):
+    text, message = BROKEN[fault]
+    path = tmp_path / "kat.rsp"
+    path.write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_rsp(path, ENTRY)
+
+
+def test_refuses_a_huge_file(tmp_path):
+    path = tmp_path / "kat.rsp"
+    with path.open("wb") as file:
+        file.truncate(256_000_001)
+    with pytest.raises(InputError, match="limit of 256 MB"):
+        read_rsp(path, ENTRY)

@@ -1,0 +1,96 @@
+"""Whole cores for tests: which to run, and a simulated one beside its model."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from pqhdl.hdl import catalog
+from pqhdl.hdl.design import PRESETS
+from pqhdl.hdl.schemes import frodo
+from pqhdl.sim.engines import ENGINES
+from pqhdl.sim.host import Host
+from pqhdl.sim.models import model
+
+#: What `make test` compiles. Between them they have each size, generator, preset and salting.
+QUICK = {
+    ("frodokem-640-shake", "balanced"),
+    ("efrodokem-976-aes", "fast"),
+    ("frodokem-1344-trivium", "small"),
+}
+
+
+def case(*values, quick):
+    return pytest.param(*values, marks=() if quick else pytest.mark.exhaustive)
+
+
+def every_design():
+    return [case(n, p, quick=(n, p) in QUICK) for n in catalog.names() for p in PRESETS]
+
+
+def every_core():
+    """Each core once. Only the smallest is quick."""
+    presets = dict(QUICK)
+    return [
+        case(name, presets.get(name, "balanced"), quick=name == "frodokem-640-shake")
+        for name in catalog.names()
+    ]
+
+
+class Bench:
+    """A core out of reset, and for each operation some operands with the model's results."""
+
+    def __init__(self, design, kem=None, engine="cxxrtl"):
+        self.design, self.model = design, kem or model(design.name)
+        self.operations = {op.name: op for op in design.operations}
+        self.link = ENGINES[engine](design)
+        self.link.reset()
+        self.host = Host(self.link, design.operations)
+
+    def examples(self, seed=0):
+        generator = random.Random(seed)
+        keygen, encaps, _ = self.design._entry.operations
+        key_coins = generator.randbytes(keygen.operands[-1].size)
+        coins = generator.randbytes(encaps.operands[-1].size)
+        pk, sk = self.model.keygen(key_coins)
+        ct, ss = self.model.encaps(pk, coins)
+        examples = {
+            "keygen": ([key_coins], [pk, sk]),
+            "encaps": ([pk, coins], [ct, ss]),
+            "decaps": ([sk, ct], [ss]),
+        }
+        return {name: examples[name] for name in self.operations}
+
+    def check(self, *names, seed=0):
+        examples = self.examples(seed)
+        for name in names or examples:
+            operands, results = examples[name]
+            assert self.host.call(name, *operands) == results, name
+
+    def handshakes(self):
+        """When each word of the latest operation crossed, counted from its command."""
+        start = self.link.taken[0]
+        return [c - start for c in self.link.taken], [c - start for c, _ in self.link.given]
+
+
+def real_core(name, preset="balanced", **options):
+    return Bench(catalog.design(name, preset=preset, **options))
+
+
+def toy_frodo(name="frodokem-640-shake", engine="cxxrtl", ops=None, **options):
+    """``name`` with n cut to 64: the same hardware, with no security, in far fewer cycles."""
+    kem = model(name)
+    level = next(level for level in frodo.LEVELS if level.n == kem.n)
+    parameters = frodo.Parameters(
+        level=replace(level, n=64), generator=name.split("-")[-1], salted=name.startswith("f")
+    )
+    kem.n = 64
+    bench = Bench(frodo.entry(parameters).configure("balanced", ops, options), kem, engine)
+    bench.link.patience = 200_000
+    return bench
+
+
+def flip(data, bit):
+    changed = bytearray(data)
+    changed[bit // 8] ^= 1 << bit % 8
+    return bytes(changed)

@@ -1,0 +1,20 @@
+"""Known-answer files that are kept outside the project."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+def vector_files(pattern):
+    """The files that match under ``$PQHDL_VECTORS``. Skips the test if that is not set."""
+    if not (folder := os.environ.get("PQHDL_VECTORS")):
+        pytest.skip("set PQHDL_VECTORS to a folder of known-answer files")
+    files = sorted(Path(folder).glob(pattern))
+    assert files, f"no {pattern} in {folder}"
+    return files
+
+
+def rsp_file(core):
+    (path,) = (path for path in vector_files("*/*.rsp") if path.stem.lower() == core)
+    return path
