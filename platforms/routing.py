@@ -24,7 +24,7 @@ class Device:
 ECP5_85F = Device(
     "ECP5 LFE5U-85F, speed grade 6",
     "nextpnr-ecp5",
-    ("--85k", "--package", "CABGA381", "--speed", "6", "--freq", "100"),
+    ("--85k", "--package", "CABGA381", "--speed", "6", "--freq", "100", "--placer", "static"),
     pins=205,
 )
 ICE40_UP5K = Device(

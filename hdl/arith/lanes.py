@@ -185,9 +185,10 @@ class Lanes(wiring.Component):
 
         entries = shifter("entries", self.entries[0], self.step)
         secrets = shifter("secrets", self.secrets[0][0], self.step)
-        addends = shifter("addends", self.addends[0], delayed(m, self.step, 1, "step"))
+        stepped = delayed(m, self.step, 1, "step")
+        addends = shifter("addends", self.addends[0], stepped)
         accumulating = Signal()
-        with m.If(delayed(m, self.step, 1, "step")):
+        with m.If(stepped):
             m.d.sync += accumulating.eq(self.accumulate)
 
         totals = []

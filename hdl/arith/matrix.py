@@ -13,6 +13,7 @@ from ..stream.stages import (
     Stream,
     buffered,
     choose,
+    choose_registered,
     delayed,
     forward,
     new_stream,
@@ -216,14 +217,15 @@ class MatrixUnit(wiring.Component):
                 fetched.eq(walk.ready & walk.doing(MatrixOp.READ)),
                 bank.eq(walk.row),
                 output.valid.eq(fetched),
-                output.payload.eq(choose(bank, [quads[b] for b in range(grid.banks)])),
             ]
+        banks = [quads[b] for b in range(grid.banks)]
+        m.d.comb += output.payload.eq(choose_registered(m, "bank", bank, banks, output.ready))
         return fetched | output.valid
 
     def _sum_rows(self, m: Module, walk: Walk, lanes: Lanes, issued: Value) -> None:
         m.submodules.row_sums = row_sums = RowSums(self._grid)
         right = walk.doing(MatrixOp.RIGHT)
-        forward(m, row_sums.o, self.products)
+        register(m, row_sums.o, self.products)
         m.d.comb += [
             row_sums.step.eq(issued[-1] & right),
             row_sums.ends.eq(delayed(m, walk.ends_row, len(issued) - 1, "ends_row")),

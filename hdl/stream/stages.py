@@ -1,6 +1,8 @@
 """Small pieces that join streams and build pipelines."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import Any, Protocol
 
 from amaranth import Module, Mux, Shape, Signal, Value
@@ -14,8 +16,8 @@ class Stream(Protocol):
     """One end of an ``amaranth.lib.stream``, whose payload's layout is made at run time."""
 
     payload: Any
-    valid: Signal
-    ready: Signal
+    valid: Value
+    ready: Value
 
 
 def stream_in(shape: Any) -> wiring.Member:
@@ -70,6 +72,25 @@ def choose(index: Value, values: Sequence[Any]) -> Value:
         pairs = [level[i : i + 2] for i in range(0, len(level), 2)]
         level = [Mux(index[bit], p[1], p[0]) if len(p) == 2 else p[0] for p in pairs]
     return level[0]
+
+
+def choose_registered(
+    m: Module, name: str, index: Value, values: Sequence[Any], enable: Value
+) -> Value:
+    """``values[index]`` as it was at the latest ``enable``, for many wide values.
+
+    One of each four goes into a register, which is cleared unless it is the one chosen, and the
+    result is their OR. That is a LUT6 for each four: about half of what a plain multiplexer gets.
+    """
+    groups = []
+    for n in range(0, len(values), 4):
+        choice = choose(index[:2], values[n : n + 4])
+        groups.append(group := Signal(len(choice), name=f"{name}{n // 4}"))
+        with m.If(enable & (index[2:] != n // 4)):
+            m.d.sync += group.eq(0)
+        with m.Elif(enable):
+            m.d.sync += group.eq(choice)
+    return reduce(or_, groups)
 
 
 class SkidBuffer(wiring.Component):

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -15,6 +13,7 @@ from ..stream.stages import (
     Stream,
     buffered,
     choose,
+    choose_registered,
     fires,
     forward,
     new_stream,
@@ -278,7 +277,15 @@ class _Outlet(wiring.Component):
         lanes = [Signal(64, name=f"lane{n}") for n in range(len(self.block))]
         index, words_after = Signal(range(len(lanes))), Signal(range(len(lanes)))
         word = new_stream(data.StructLayout({"keep": WORD_BYTES, "last": 1}), "word")
-        self._pick(m, word, lanes, index)
+        picked = buffered(m, "buffer", self.o)
+        lane = choose_registered(m, "group", index, lanes, picked.ready)
+        framing: Any = Signal.like(word.payload)
+        m.d.comb += [
+            word.ready.eq(picked.ready),
+            picked.payload.eq(Cat(lane & byte_mask(framing.keep), framing)),
+        ]
+        with m.If(picked.ready):
+            m.d.sync += [picked.valid.eq(word.valid), framing.eq(word.payload)]
 
         ends = words_after == 0
         short = Signal(WORD_BYTES)  # the bytes that the block's last word lacks
@@ -299,22 +306,3 @@ class _Outlet(wiring.Component):
         with m.Elif(fires(word)):
             m.d.sync += [index.eq(index + 1), words_after.eq(words_after - 1), word.valid.eq(~ends)]
         return m
-
-    def _pick(self, m: Module, word: Stream, lanes: list[Signal], index: Signal) -> None:
-        """Give ``lanes[index]`` in two steps: one of each four, then the OR of those.
-
-        The registers between are cleared unless chosen, so this takes six LUT6s for each bit,
-        where synthesis spends eleven on a plain multiplexer.
-        """
-        picked = buffered(m, "buffer", self.o)
-        framing: Any = Signal.like(word.payload)
-        m.d.comb += word.ready.eq(picked.ready)
-        groups = [Signal(64, name=f"group{n // 4}") for n in range(0, len(lanes), 4)]
-        with m.If(picked.ready):
-            m.d.sync += [picked.valid.eq(word.valid), framing.eq(word.payload)]
-            for n, group in enumerate(groups):
-                m.d.sync += group.eq(choose(index[:2], lanes[4 * n : 4 * n + 4]))
-        for n, group in enumerate(groups):
-            with m.If(picked.ready & (index[2:] != n)):
-                m.d.sync += group.eq(0)
-        m.d.comb += picked.payload.eq(Cat(reduce(or_, groups) & byte_mask(framing.keep), framing))

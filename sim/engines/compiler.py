@@ -37,15 +37,15 @@ def _split_eval(source: str) -> str:
     """Cut CXXRTL's one huge function into pieces, which compile in well under half the time."""
 
     def split(function: re.Match[str]) -> str:
-        lines = [line for line in function[2].splitlines() if not line.lstrip().startswith("//")]
         shared, pieces = [], [""]
-        for line in lines:
-            if re.fullmatch(r"\t(bool|value<\d+>) \w+( =.*)?;", line):
-                shared.append(line + "\n")
-                continue
-            pieces[-1] += line + "\n"
-            if len(pieces[-1]) > _PIECE_CHARACTERS and re.fullmatch(r"\t(\S.*;|})", line):
-                pieces.append("")
+        for line in function[2].splitlines(keepends=True):
+            if line.startswith("\t//"):  # a comment heads each node, which has its own temporaries
+                if len(pieces[-1]) > _PIECE_CHARACTERS:
+                    pieces.append("")
+            elif re.fullmatch(r"\t(bool|value<\d+>) \w+( =.*)?;\n", line):
+                shared.append(line)
+            else:
+                pieces[-1] += line
         calls = (f"[&]() __attribute__((noinline)) {{\n{piece}}}();\n" for piece in pieces)
         return "".join([function[1], *shared, *calls, function[3]])
 

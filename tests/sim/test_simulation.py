@@ -8,7 +8,7 @@ from pqhdl.hdl import InputError
 from pqhdl.sim import ProtocolError, Simulation
 from pqhdl.sim.engines import compiler
 from pqhdl.sim.models import model
-from support.cores import case, toy_frodo
+from support.cores import Bench, case, toy_frodo
 
 
 @pytest.fixture
@@ -48,9 +48,10 @@ def test_a_silent_core_is_an_error_not_a_hang():
 
 
 def test_engines_agree_cycle_for_cycle():
-    seen = []
+    toy, seen = toy_frodo(), []
     for engine in ("cxxrtl", "amaranth"):
-        bench = toy_frodo(engine=engine)
+        bench = Bench(toy.design, toy.model, engine)
+        bench.link.reset()
         bench.link.stalls = bytes(random.Random(0).choices(range(4), k=101))
         bench.check("encaps")
         seen.append((bench.link.taken, bench.link.given, bench.link.probe_counts()))
@@ -101,4 +102,4 @@ def test_zig_stands_in_for_a_missing_compiler(no_system_compiler):
 @pytest.mark.exhaustive
 def test_zig_builds_a_working_simulator(no_system_compiler, monkeypatch, tmp_path):
     monkeypatch.setenv("PQHDL_CACHE", str(tmp_path))
-    toy_frodo().check()
+    toy_frodo("efrodokem-640-aes", lanes=4).check()

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
@@ -44,7 +45,6 @@ class Bench:
         self.design, self.model = design, kem or model(design.name)
         self.operations = {op.name: op for op in design.operations}
         self.link = ENGINES[engine](design)
-        self.link.reset()
         self.host = Host(self.link, design.operations)
 
     def examples(self, seed=0):
@@ -73,10 +73,25 @@ class Bench:
         return [c - start for c in self.link.taken], [c - start for c, _ in self.link.given]
 
 
+def reused(create):
+    """Elaborating takes seconds, so tests share a bench, and each gets it fresh from reset."""
+    create = cache(create)
+
+    def from_reset(*arguments, **options):
+        bench = create(*arguments, **options)
+        bench.link.stalls = bytes(1)
+        bench.link.reset()
+        return bench
+
+    return from_reset
+
+
+@reused
 def real_core(name, preset="balanced", **options):
     return Bench(catalog.design(name, preset=preset, **options))
 
 
+@reused
 def toy_frodo(name="frodokem-640-shake", engine="cxxrtl", ops=None, **options):
     """``name`` with n cut to 64: the same hardware, with no security, in far fewer cycles."""
     kem = model(name)
