@@ -49,8 +49,8 @@ def cached(kind: str, inputs: list[str], build: Callable[[Path], None]) -> Path:
 
 def check_writable(path: Path, *, folder: bool) -> None:
     """Refuse, before any work, a place where the output could not go."""
-    if path.exists() and path.is_dir() != folder:
-        raise InputError(f"cannot write {path}: it is {'not ' if folder else ''}a folder")
+    if path.exists() and not (path.is_dir() if folder else path.is_file()):
+        raise InputError(f"cannot write {path}: it is not a {'folder' if folder else 'plain file'}")
     parent = next(
         p for p in (path.absolute(), *path.absolute().parents)[not folder :] if p.exists()
     )
@@ -63,6 +63,7 @@ def check_writable(path: Path, *, folder: bool) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write, which becomes ``path`` only if the block ends well."""
+    path = path.resolve()  # a link stays a link
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".pqhdl-") as scratch:
         draft = Path(scratch, path.name)

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
+from .files import cached
+
 __all__: list[str] = []
 
 #: Says what long work is going on. The command line shows it on standard error.
@@ -58,7 +60,18 @@ def yowasp(tool: str, task: str, arguments: Sequence[str], folder: Path) -> str:
     """Run a YoWASP tool, which sees only relative paths, from this Python's own packages."""
     name = tool.replace("-", "_")
     launch = f"import sys, yowasp_{name} as tool; sys.exit(tool.run_{name}(sys.argv[1:]))"
-    return run(task, [sys.executable, "-c", launch, *arguments], folder)
+    command = [sys.executable, "-c", launch]
+
+    def prepare(scratch: Path) -> None:
+        run(
+            f"Preparing {tool}, which the first time takes a minute",
+            [*command, "--version"],
+            scratch,
+        )
+
+    # A tool compiles itself on first use, and two doing so at once overwrite each other's work.
+    cached("prepared", [tool, version(tool), metadata.version("wasmtime")], prepare)
+    return run(task, [*command, *arguments], folder)
 
 
 def yosys(task: str, script: str, folder: Path) -> str:

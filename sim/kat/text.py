@@ -1,7 +1,8 @@
 """Reading a text file however an editor saved it."""
 
 import codecs
-import re
+import io
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...hdl import InputError
@@ -22,7 +23,7 @@ def _encoding(data: bytes) -> str:
     return "utf-8"
 
 
-def read_lines(path: Path) -> list[str]:
+def read_lines(path: Path) -> Iterator[str]:
     """The lines, stripped. Bytes that decode to nothing become U+FFFD, for the parser to name."""
     too_large = InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
     try:
@@ -34,6 +35,6 @@ def read_lines(path: Path) -> list[str]:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MAX_FILE_BYTES:
         raise too_large
-    # Joined files carry marks in the middle, and DOS tools leave a Ctrl-Z at the end.
-    text = data.decode(_encoding(data), errors="replace").replace("\ufeff", "").rstrip("\x1a")
-    return [line.strip() for line in re.split(r"\r*\n|\r", text)]
+    for line in io.TextIOWrapper(io.BytesIO(data), _encoding(data), errors="replace"):
+        # Joined files carry marks in the middle, and DOS tools leave a Ctrl-Z at the end.
+        yield line.replace("\ufeff", "").rstrip("\x1a").strip()

@@ -55,7 +55,7 @@ def test_generate_treats_a_path_as_text(pqhdl, tmp_path):
         ("generate keccak --ops keygen", "building block"),
         ("sim keccak", "building block"),
         (f"sim {CORE} --engine verilator", "cxxrtl"),
-        (f"sim {CORE} --vcd .", "is a folder"),
+        (f"sim {CORE} --vcd .", "not a plain file"),
         (f"sim {CORE} --vcd-signals *", "needs --vcd"),
         (f"kat {CORE} missing.rsp", "cannot read missing.rsp"),
         (f"kat {CORE} .", "cannot read"),

@@ -26,13 +26,14 @@ def _build(parameters: Parameters, operations: Sequence[Operation], **options: A
 
 def entry(parameters: Parameters) -> Entry:
     generator, n = parameters.generator, parameters.level.n
-    standing, summary = Standing.CANDIDATE, f"FrodoKEM-{n} with {generator.upper()}"
+    standing = Standing.CANDIDATE if n == 640 else Standing.STANDARD  # see docs/frodokem.md
+    summary = f"FrodoKEM-{n} with {generator.upper()}"
     if not parameters.salted:
         summary = f"e{summary}, for keys that are used for few ciphertexts"
     if generator == "trivium":
         standing, summary = (
             Standing.NON_STANDARD,
-            f"FrodoKEM-{n} with Trivium; talks only to itself",
+            f"FrodoKEM-{n} with Trivium; no standard implementation accepts it",
         )
     lanes = {"small": 8, "balanced": 32, "fast": _FAST_LANES[generator]}
     return Entry(
