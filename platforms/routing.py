@@ -12,6 +12,8 @@ from .files import cached
 
 __all__: list[str] = []
 
+_CELL_SUFFIX = re.compile(r"_(TRELLIS|LUT4|CCU2C|PFUMX|L6MUX21|SB|MULT18X18D|DP16KD)_.*|\$.*")
+
 
 @dataclass(frozen=True)
 class Device:
@@ -40,7 +42,7 @@ class DoesNotFit(RuntimeError):
 class Routed:
     seed: int
     mhz: float
-    #: From the launching register on: each net, and the nanoseconds at which its signal arrives.
+    #: From the launching register on: each net, and the nanoseconds spent by its far end.
     critical_path: list[dict[str, Any]]
 
 
@@ -75,15 +77,14 @@ def route(netlist: Path, device: Device, seed: int) -> Routed:
 
 def _critical_path(report: dict[str, Any]) -> list[dict[str, Any]]:
     (path,) = (p for p in report["critical_paths"] if "async" not in p["from"] + p["to"])
-    steps, elapsed = [], 0.0
+    steps: list[dict[str, Any]] = []
+    elapsed = 0.0
     for step in path["path"]:
         elapsed += step["delay"]
-        if step["type"] == "routing":
-            # Yosys names a new net after the nearest old one, then piles on cell types.
-            net = re.sub(
-                r"(_(TRELLIS|LUT4|CCU2C|PFUMX|L6MUX21|SB|MULT18X18D|DP16KD)_.*|\$.*)",
-                "",
-                step["net"],
-            )
-            steps.append({"net": net or step["net"], "ns": round(elapsed, 2)})
+        # Yosys names a new net after a nearby old one, then piles on the types of cells between.
+        net = _CELL_SUFFIX.sub("", step.get("net", ""))
+        if net and not (steps and steps[-1]["net"] == net):
+            steps.append({"net": net})
+        if steps:
+            steps[-1]["ns"] = round(elapsed, 2)
     return steps
