@@ -8,11 +8,11 @@ from amaranth.lib import wiring
 from . import blocks
 from .design import DEFAULT_PRESET, Design, Entry, Setting
 from .errors import InputError
-from .schemes import frodo
+from .schemes import frodo, mlkem
 
 __all__ = ["core", "design", "names"]
 
-CORES = tuple(frodo.entries())
+CORES = (*mlkem.entries(), *frodo.entries())
 BLOCKS = tuple(blocks.entries())
 
 

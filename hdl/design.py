@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from amaranth.lib import wiring
 
@@ -31,6 +32,9 @@ class Option:
     meaning: str
 
 
+MEMORIES = Option("memories", ("bram", "lut"), "where the memories go")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     """A core, which has ``operations``, or a building block, which has none."""
@@ -44,6 +48,8 @@ class Entry:
     build: Callable[..., wiring.Component]
     operations: tuple[Operation, ...] = ()
     aliases: tuple[str, ...] = ()
+    #: Checks the options against each other, and fills in any that follow from the rest.
+    settle: Callable[[dict[str, Any]], Mapping[str, Setting]] = dict
 
     def configure(
         self, preset: str, ops: Iterable[str] | None, settings: Mapping[str, Setting]
@@ -55,7 +61,7 @@ class Entry:
                 known = f"choose from {', '.join(options)}" if options else "it has none"
                 raise InputError(f"{self.name} has no option {name!r}; {known}")
             require_choice(name, value, options[name].choices)
-        chosen = {**self.presets[preset], **settings}
+        chosen = self.settle({**self.presets[preset], **settings})
         return Design(self, preset, chosen, self._select(ops))
 
     def _select(self, ops: Iterable[str] | None) -> tuple[Operation, ...]:

@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..stream.packet import WORD_BITS
-from ..stream.stages import Stream, fires, stream_in, stream_out
+from ..stream.stages import Stream, fires, new_stream, stream_in, stream_out
 
 __all__: list[str] = []
 
@@ -19,6 +19,14 @@ class Comparator(wiring.Component):
 
     def __init__(self) -> None:
         super().__init__({"a": stream_in(WORD_BITS), "b": stream_in(WORD_BITS), "differs": Out(1)})
+
+    def tap(self, m: Module, source: Stream, name: str) -> Stream:
+        """Take ``b`` from ``source``. Its words go to whichever asks: ``a``, or the new stream."""
+        rest = new_stream(WORD_BITS, name)
+        for taker in (rest, self.b):
+            m.d.comb += [taker.valid.eq(source.valid), taker.payload.eq(source.payload)]
+        m.d.comb += source.ready.eq(rest.ready | self.b.ready)
+        return rest
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
 
@@ -13,6 +13,7 @@ from .sequencer import control
 from .stages import (
     SkidBuffer,
     Stream,
+    broadcast,
     choose,
     fires,
     forward,
@@ -31,9 +32,8 @@ STORE = "store"
 class Mover(wiring.Component):
     """Moves ``count`` words from one source to some sinks, a word a cycle.
 
-    A word waits until all of its sinks have
-    it. With ``closes``, the final word is marked ``last``. :data:`STORE` is read from
-    ``read_at`` onwards and written from ``write_at`` onwards.
+    A word waits until all of its sinks have it. With ``closes``, the final word is marked
+    ``last``. :data:`STORE` is read from ``read_at`` onwards and written from ``write_at`` onwards.
     """
 
     control: Any
@@ -128,14 +128,7 @@ class Mover(wiring.Component):
             self._write_store(m) if name == STORE else getattr(self, f"to_{name}")
             for name in self.sinks
         ]
-        served = Signal.like(sinks)
-        owed = sinks & ~served
-        ready = Cat(port.ready for port in outputs)
-        m.d.comb += word.ready.eq(~(owed & ~ready).any())
-        for n, port in enumerate(outputs):
-            m.d.comb += [port.valid.eq(word.valid & owed[n]), port.payload.eq(word.payload)]
-        with m.If(word.valid):
-            m.d.sync += served.eq(Mux(word.ready, 0, served | ready))
+        broadcast(m, word, outputs, sinks)
 
     def _read_store(self, m: Module, reading: Value) -> Stream:
         store = self._store

@@ -112,8 +112,8 @@ class Fifo(wiring.Component):
     i: Stream
     o: Stream
 
-    def __init__(self, *, width: int, depth: int) -> None:
-        self._ram = Ram(width=width, depth=depth, style="any")
+    def __init__(self, *, width: int, depth: int, style: str = "any") -> None:
+        self._ram, self.depth = Ram(width=width, depth=depth, style=style), depth
         super().__init__({"wipe": In(WIPE), "i": stream_in(width), "o": stream_out(width)})
 
     def elaborate(self, platform: object) -> Module:

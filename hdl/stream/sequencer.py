@@ -119,7 +119,7 @@ class Sequencer(wiring.Component):
         starts = Signal(len(ports))
         for index, (name, port) in enumerate(ports.items()):
             m.d.comb += [port.start.eq(starts[index]), port.command.eq(step.commands[name])]
-            _probe(m, name, busy=port.busy, stalled=port.busy & port.stalled)
+            probe(m, name, busy=port.busy, stalled=port.busy & port.stalled)
 
         m.d.sync += starts.eq(0)
         with m.FSM(name="phase"):
@@ -136,10 +136,26 @@ class Sequencer(wiring.Component):
         return m
 
 
+def add_thread(
+    m: Module,
+    name: str,
+    program: Value,
+    controls: Mapping[str, Any],
+    programs: Sequence[Sequence[Step]],
+) -> None:
+    """Add a sequencer that runs, in order, the steps that start the units of ``controls``."""
+    own = [[step for step in steps if step.commands.keys() & controls] for steps in programs]
+    layouts = {unit: port.command.shape() for unit, port in controls.items()}
+    m.submodules[name] = sequencer = Sequencer(layouts, own)
+    m.d.comb += sequencer.program.eq(program)
+    for unit, port in controls.items():
+        wiring.connect(m, getattr(sequencer, unit), port)
+
+
 #: Marks the wires that `sim --profile` counts. Nothing in the design reads them.
 PROBE_ATTRIBUTE = "pqhdl_probe"
 
 
-def _probe(m: Module, unit: str, **values: Value) -> None:
+def probe(m: Module, unit: str, **values: Value) -> None:
     for kind, value in values.items():
         m.d.comb += Signal(name=f"{unit}_{kind}_probe", attrs={PROBE_ATTRIBUTE: 1}).eq(value)

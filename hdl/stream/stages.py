@@ -1,11 +1,12 @@
 """Small pieces that join streams and build pipelines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from operator import or_
 from typing import Any, Protocol
 
-from amaranth import Module, Mux, Shape, Signal, Value
+from amaranth import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -54,6 +55,37 @@ def register(m: Module, source: Stream, sink: Stream, payload: Any = None) -> No
             sink.payload.eq(source.payload if payload is None else payload),
             sink.valid.eq(source.valid),
         ]
+
+
+@contextmanager
+def pipeline(m: Module, source: Stream, sink: Stream, latency: int) -> Iterator[None]:
+    """Registers set inside move together whenever ``sink`` has room.
+
+    The body must take ``source.payload`` to ``sink.payload`` through ``latency`` of them.
+    """
+    m.d.comb += source.ready.eq(sink.ready | ~sink.valid)
+    with m.If(source.ready):
+        m.d.sync += sink.valid.eq(delayed(m, source.valid, latency - 1, "valid"))
+        yield
+
+
+def broadcast(m: Module, source: Stream, sinks: Sequence[Stream], chosen: Signal) -> None:
+    """Offer each payload to the sinks whose bit in ``chosen`` is set, until all have taken it."""
+    served = Signal.like(chosen)
+    owed = chosen & ~served
+    ready = Cat(port.ready for port in sinks)
+    m.d.comb += source.ready.eq(~(owed & ~ready).any())
+    for n, port in enumerate(sinks):
+        m.d.comb += [port.valid.eq(source.valid & owed[n]), port.payload.eq(source.payload)]
+    with m.If(source.valid):
+        m.d.sync += served.eq(Mux(source.ready, 0, served | ready))
+
+
+def staged(m: Module, name: str, value: Value) -> Signal:
+    """``value`` through one register."""
+    stage = Signal(value.shape(), name=name)
+    m.d.sync += stage.eq(value)
+    return stage
 
 
 def delayed(m: Module, value: Any, cycles: int, name: str) -> Any:

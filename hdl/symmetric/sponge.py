@@ -57,6 +57,9 @@ class Sponge(wiring.Component):
 
     Two promises save logic: that no message is longer than ``longest_message`` bytes, and with
     ``whole_words``, that every ``length`` is a positive multiple of 8.
+
+    With ``endless``, a request has a flag of that name, for a digest that only a reset ends. Its
+    ``length`` must then be over a block.
     """
 
     request: Stream
@@ -70,6 +73,7 @@ class Sponge(wiring.Component):
         longest_digest: int = 0xFFFF,
         longest_message: int | None = None,
         whole_words: bool = False,
+        endless: bool = False,
     ) -> None:
         self._whole_words = whole_words
         self.functions = tuple(functions)
@@ -77,9 +81,8 @@ class Sponge(wiring.Component):
         self._lanes_in = self._lanes_out
         if longest_message is not None:
             self._lanes_in = min(self._lanes_in, word_count(longest_message + 1))
-        self._request = data.StructLayout(
-            {"function": range(len(functions)), "length": range(longest_digest + 1)}
-        )
+        fields = {"function": range(len(functions)), "length": range(longest_digest + 1)}
+        self._request = data.StructLayout({**fields, "endless": 1} if endless else fields)
         super().__init__(
             {"request": stream_in(self._request), "i": stream_in(BEAT), "o": stream_out(BEAT)}
         )
@@ -144,6 +147,9 @@ class Sponge(wiring.Component):
                     outlet.closes.eq(~squeezing_more),
                     job.length.eq(job.length - rate),
                 ]
+                if "endless" in self._request.members:
+                    with m.If(job.endless):
+                        m.d.sync += job.length.eq(job.length)
                 with m.If(squeezing_more):
                     step()
                     m.next = "ROUNDS"

@@ -53,8 +53,8 @@ class Waveform:
 
 
 def find_probes(names: Collection[str]) -> dict[str, str]:
-    """The full names of the sequencer's probes, by short names such as ``matrix_busy``."""
-    matches = (re.fullmatch(r".*\.sequencer\.(\w+)_probe", name) for name in names)
+    """The full names of the units' probes, by short names such as ``matrix_busy``."""
+    matches = (re.fullmatch(r".*\.(\w+)_probe", name) for name in names)
     return {match[1]: match[0] for match in matches if match}
 
 

@@ -23,6 +23,9 @@ PUBLISHED_DIGESTS = {
     "efrodokem-976-aes": "7e415ab659d0d08d8f43135e1e9d75a8b342f52b65e8326ebf8135521b987615",
     "efrodokem-1344-shake": "6e54e319cc590c3f136af81990a04cd0009ef78dec92825d2eb834adfec661dc",
     "efrodokem-1344-aes": "2f4f1c352c1b343cce386c54234ca39fe29b48e45c66300f7311f5d3060d82b3",
+    "ml-kem-512": "c70041a761e01cd6426fa60e9fd6a4412c2be817386c8d0f3334898082512782",
+    "ml-kem-768": "5352539586b6c3df58be6158a6250aeff402bd73060b0a3de68850ac074c17c3",
+    "ml-kem-1024": "f580d851e5fb27e6876e5e203fa18be4cdbfd49e05d48fec3d3992c8f43a13e6",
 }
 #: The same for the variants that this project defines, from a separate software model.
 UNOFFICIAL_DIGESTS = {

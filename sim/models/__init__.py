@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from .frodo import FrodoKem
+from .mlkem import MlKem
 
 __all__ = ["Kem", "model"]
 
@@ -25,4 +26,4 @@ class Kem(Protocol):
 
 def model(name: str) -> Kem:
     """The model of a core, by the name that the catalog gives it."""
-    return FrodoKem(name)
+    return MlKem(name) if name.startswith("ml-kem") else FrodoKem(name)

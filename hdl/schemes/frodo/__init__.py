@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ...arith.lanes import LANE_COUNTS, MULTIPLIERS
-from ...design import Entry, Option, Standing
+from ...design import MEMORIES, Entry, Option, Standing
 from ...stream.protocol import Operation
 from ...stream.shell import Core
 from .datapath import FrodoEngine
@@ -15,7 +15,6 @@ __all__: list[str] = []
 
 LANES = Option("lanes", LANE_COUNTS, "multiplications a cycle")
 MULTIPLIER_STYLE = Option("multipliers", MULTIPLIERS, "where the multipliers go")
-_MEMORY_STYLE = Option("memories", ("bram", "lut"), "where the memories go")
 
 _FAST_LANES = {"shake": 128, "aes": 64, "trivium": 128}
 
@@ -40,7 +39,7 @@ def entry(parameters: Parameters) -> Entry:
         name=f"{'' if parameters.salted else 'e'}frodokem-{n}-{generator}",
         summary=summary,
         standing=standing,
-        options=(LANES, MULTIPLIER_STYLE, _MEMORY_STYLE),
+        options=(LANES, MULTIPLIER_STYLE, MEMORIES),
         presets={
             preset: {"lanes": count, "multipliers": "dsp", "memories": "bram"}
             for preset, count in lanes.items()

@@ -13,7 +13,7 @@ from ...stream.mover import Mover
 from ...stream.packet import WORD_BITS
 from ...stream.protocol import Operation, Status
 from ...stream.ram import share_wipe
-from ...stream.sequencer import Sequencer, commands_to, encoded
+from ...stream.sequencer import add_thread, commands_to, encoded
 from ...stream.shell import Engine
 from ...stream.slots import MOVER, whole_words
 from ...stream.stages import Stream, forward, new_stream
@@ -92,19 +92,15 @@ class FrodoEngine(Engine):
             MATRIX: self._matrix,
             VERDICT: self._verdict,
         }
-        self._sequencer = Sequencer(
-            {name: unit.control.command.shape() for name, unit in self._units.items()},
-            [encoded(MOVER, self._mover.encode, steps) for steps in programs],
-        )
+        self._programs = [encoded(MOVER, self._mover.encode, steps) for steps in programs]
         super().__init__(operations, deepest_ram=max(self._mover.depth, self._matrix.depth))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.sequencer = self._sequencer
-        m.d.comb += self._sequencer.program.eq(self.link.operation)
+        controls = {name: unit.control for name, unit in self._units.items()}
+        add_thread(m, "sequencer", self.link.operation, controls, self._programs)
         for name, unit in self._units.items():
             m.submodules[name] = unit
-            wiring.connect(m, getattr(self._sequencer, name), unit.control)
 
         mover, hasher, rows, codec, matrix = (
             self._mover,
@@ -147,12 +143,8 @@ class FrodoEngine(Engine):
         m.submodules.compare = comparator = Comparator()
         m.submodules.select = selector = Selector(whole_words(self._level.key_bytes))
 
-        # The codec's words go to whichever asks for them: the mover, or the comparator.
-        packed, moved = sources[CODEC], new_stream(WORD_BITS, "packed")
-        for taker in (moved, comparator.b):
-            m.d.comb += [taker.valid.eq(packed.valid), taker.payload.eq(packed.payload)]
+        moved = comparator.tap(m, sources[CODEC], "packed")
         m.d.comb += [
-            packed.ready.eq(moved.ready | comparator.b.ready),
             selector.second.eq(comparator.differs),
             self._verdict.status.eq(Mux(key_check.failed, Status.BAD_KEY, Status.DONE)),
         ]

@@ -1,0 +1,56 @@
+"""Arithmetic with constants, built from logic so that it takes no multiplier."""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import add
+
+from amaranth import Cat, Const, Value
+
+__all__: list[str] = []
+
+#: A table of this many inputs is one LUT for each bit that it gives.
+TABLE_BITS = 6
+
+
+def lookup(index: Value, function: Callable[[int], int]) -> Value:
+    """``function(index)``, as a truth table for each bit. No result may be negative."""
+    results = [function(n) for n in range(1 << len(index))]
+    columns = [
+        sum((result >> bit & 1) << n for n, result in enumerate(results))
+        for bit in range(max(results).bit_length())
+    ]
+    return Cat((Const(c, len(results)) >> index)[0] if c else Const(0) for c in columns)
+
+
+def signed_digits(number: int) -> list[tuple[int, int]]:
+    """The fewest pairs of sign and shift that add up to ``number``, the highest first."""
+    digits, shift = [], 0
+    while number:
+        if number & 1:
+            digits.append((sign := 2 - number % 4, shift))
+            number -= sign
+        number, shift = number >> 1, shift + 1
+    return digits[::-1]
+
+
+def times_constant(value: Value, factor: int) -> Value:
+    """An unsigned ``value`` times a positive ``factor``, by shifts and additions."""
+    (_, shift), *rest = signed_digits(factor)
+    total: Value = value
+    for sign, lower in rest:
+        total = total.shift_left(shift - lower)
+        total, shift = total + value if sign > 0 else total - value, lower
+    return total.shift_left(shift)[: len(value) + factor.bit_length()]
+
+
+def at_least(value: Value, bound: int) -> Value:
+    """``value >= bound`` in gates: the operator would take a carry chain, which is larger."""
+    result: Value = Const(1)
+    for n, bit in enumerate(value):
+        result = bit & result if bound >> n & 1 else bit | result
+    return result
+
+
+def count_ones(value: Value) -> Value:
+    parts = [value[n : n + TABLE_BITS] for n in range(0, len(value), TABLE_BITS)]
+    return reduce(add, (lookup(part, int.bit_count) for part in parts))

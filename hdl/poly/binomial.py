@@ -1,0 +1,70 @@
+"""Noise from the centred binomial distribution."""
+
+from collections.abc import Collection
+
+from amaranth import Module, Mux, Signal, Value, signed
+from amaranth.lib import data, wiring
+
+from ..arith.tables import TABLE_BITS, count_ones, lookup
+from ..stream.packet import WORD_BITS
+from ..stream.stages import Stream, forward, pipeline, stream_in, stream_out
+from .packing import Unpacker
+from .ring import Beats
+
+__all__: list[str] = []
+
+
+def _difference(field: Value) -> Value:
+    """The ones in the low half of ``field``, less those in the high half."""
+    eta = len(field) // 2
+    if len(field) > TABLE_BITS:
+        return (count_ones(field[:eta]) - count_ones(field[eta:])).as_signed()
+
+    def entry(n: int) -> int:
+        return ((n % (1 << eta)).bit_count() - (n >> eta).bit_count()) % (2 << eta.bit_length())
+
+    return lookup(field, entry).as_signed()
+
+
+class BinomialSampler(wiring.Component):
+    """For each ``request``, makes a polynomial from 2 ``eta`` bits a coefficient.
+
+    This is SamplePolyCBD of FIPS 203, for each of ``etas``.
+    """
+
+    request: Stream
+    i: Stream
+    o: Stream
+
+    def __init__(self, beats: Beats, etas: Collection[int]) -> None:
+        self._beats, self._etas = beats, sorted(etas)
+        super().__init__(
+            {
+                "request": stream_in(data.StructLayout({"eta": range(max(etas) + 1)})),
+                "i": stream_in(WORD_BITS),
+                "o": stream_out(beats.layout),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.unpacker = unpacker = Unpacker(self._beats, [2 * eta for eta in self._etas])
+        forward(m, self.request, unpacker.request, self.request.payload.eta.shift_left(1))
+        forward(m, self.i, unpacker.i)
+        beat, (*narrower, widest) = unpacker.o.payload, self._etas
+        sign = 1 << widest.bit_length()
+
+        def residue(pattern: int) -> int:
+            return ((pattern ^ sign) - sign) % self._beats.modulus.q
+
+        with pipeline(m, unpacker.o, self.o, 2):
+            for lane, field in enumerate(beat.data):
+                value = _difference(field)
+                for eta in narrower:
+                    value = Mux(beat.bits == 2 * eta, _difference(field[-2 * eta :]), value)
+                sample = Signal(signed(sign.bit_length()), name=f"sample{lane}")
+                m.d.sync += [
+                    sample.eq(value),
+                    self.o.payload[lane].eq(lookup(sample.as_unsigned(), residue)),
+                ]
+        return m

@@ -1,0 +1,143 @@
+"""The buffers at the two ends of the NTT, which let it load and unload while it computes."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ..stream.ram import WIPE, Ram, share_wipe
+from ..stream.stages import (
+    Stream,
+    choose,
+    fires,
+    new_stream,
+    pipeline,
+    staged,
+    stream_in,
+    stream_out,
+)
+from .layers import Plan
+from .ring import Beats
+
+__all__: list[str] = []
+
+
+def _locate(plan: Plan, beat: Signal, inverse: Value, position: int) -> tuple[Value, Value]:
+    """The step of the layer at ``position`` that has ``beat``, and which part of its rows it is."""
+    within_row = len(beat) - exact_log2(2 * plan.steps)
+    row, places = beat[within_row:], []
+    for direction in (False, True):
+        bit = plan.layers(direction)[position].row_bit
+        places.append(Cat(beat[:within_row], row[bit], row[:bit], row[bit + 1 :]))
+    place = Mux(inverse, places[1], places[0])
+    return place[within_row + 1 :], place[: within_row + 1]
+
+
+class Inlet(wiring.Component):
+    """Gathers a polynomial, and is ``full`` until ``release``. ``rows`` follows ``step``."""
+
+    wipe: Any
+    i: Stream
+    full: Signal
+    inverse: Signal
+    release: Signal
+    step: Signal
+    rows: Any
+
+    def __init__(self, plan: Plan, beats: Beats, style: str) -> None:
+        self._plan, self._beats = plan, beats
+        rows = data.ArrayLayout(beats.modulus.bits, 2 * plan.butterflies)
+        parts = rows.length // beats.lanes
+        self._ram = Ram(width=rows.size, depth=plan.steps, style=style, banks=parts)
+        super().__init__(
+            {
+                "wipe": In(WIPE),
+                "i": stream_in(beats.with_settings(inverse=1)),
+                "full": Out(1),
+                "inverse": Out(1),
+                "release": In(1),
+                "step": In(range(plan.steps)),
+                "rows": Out(rows),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ram = ram = self._ram
+        share_wipe(m, self.wipe, ram)
+        beat = Signal(range(self._beats.count))
+        step, part = _locate(self._plan, beat, self.i.payload.inverse, 0)
+        m.d.comb += [
+            self.i.ready.eq(~self.full),
+            ram.write_enable.eq(fires(self.i) << part),
+            ram.write_address.eq(step),
+            ram.write_data.eq(self.i.payload.data.as_value().replicate(len(ram.write_enable))),
+            ram.read_enable.eq(1),
+            ram.read_address.eq(self.step),
+            self.rows.eq(ram.read_data),
+        ]
+        with m.If(fires(self.i)):
+            m.d.sync += [
+                beat.eq(beat + 1),
+                self.full.eq(beat.all()),
+                self.inverse.eq(self.i.payload.inverse),
+            ]
+        with m.If(self.release):
+            m.d.sync += self.full.eq(0)
+        return m
+
+
+class Outlet(wiring.Component):
+    """Takes the last layer's ``rows``, then gives the polynomial, and pulses ``emptied``."""
+
+    wipe: Any
+    write: Signal
+    inverse: Signal
+    step: Signal
+    rows: Any
+    emptied: Signal
+    o: Stream
+
+    def __init__(self, plan: Plan, beats: Beats, style: str) -> None:
+        self._plan, self._beats = plan, beats
+        rows = data.ArrayLayout(beats.modulus.bits, 2 * plan.butterflies)
+        self._ram = Ram(width=rows.size, depth=plan.steps, style=style)
+        super().__init__(
+            {
+                "wipe": In(WIPE),
+                "write": In(1),
+                "inverse": In(1),
+                "step": In(range(plan.steps)),
+                "rows": In(rows),
+                "emptied": Out(1),
+                "o": stream_out(beats.layout),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.ram = ram = self._ram
+        share_wipe(m, self.wipe, ram)
+        beat, inverse = Signal(range(self._beats.count)), Signal()
+        reading = new_stream(0, "reading")
+        step, part = _locate(self._plan, beat, inverse, -1)
+        m.d.comb += [
+            ram.write_enable.eq(self.write),
+            ram.write_address.eq(self.step),
+            ram.write_data.eq(self.rows),
+            ram.read_enable.eq(reading.ready),
+            ram.read_address.eq(step),
+            self.emptied.eq(fires(reading) & beat.all()),
+        ]
+        with m.If(fires(reading)):
+            m.d.sync += [beat.eq(beat + 1), reading.valid.eq(~beat.all())]
+        with m.If(self.write & self.step.all()):
+            m.d.sync += [reading.valid.eq(1), inverse.eq(self.inverse)]
+
+        width = self._beats.layout.size
+        parts = [ram.read_data[n : n + width] for n in range(0, len(ram.read_data), width)]
+        with pipeline(m, reading, self.o, 2):
+            m.d.sync += self.o.payload.eq(choose(staged(m, "part", part), parts))
+        return m

@@ -1,0 +1,137 @@
+"""The polynomial engine: the units that some programs use, joined as those programs need."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from amaranth import Module, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+
+from ..stream.packet import WORD_BITS
+from ..stream.ram import WIPE, Fifo, share_wipe
+from ..stream.sequencer import Step, add_thread, commands_to, encoded
+from ..stream.stages import Stream, forward, stream_in, stream_out
+from .binomial import BinomialSampler
+from .codec import Decoder, Encoder
+from .gates import Feed, Tap
+from .ntt import Ntt
+from .pointwise import Pointwise
+from .program import DECODER, ENCODER, NOISE, NTT, POINTWISE, feed_of, tap_of
+from .ring import Beats, Ring
+
+__all__: list[str] = []
+
+
+class PolynomialEngine(wiring.Component):
+    """Runs the polynomial steps of ``programs[program]`` on leaving reset.
+
+    Words for the decoder and the noise sampler wait in queues, whose depths ``queues`` gives.
+
+    ``units`` adds a scheme's own, or replaces the engine's. A unit takes polynomials on ``i``,
+    with ``data`` and any settings, or gives them on ``o``, for each ``request`` if it has those.
+    The scheme connects a unit's other ports, but for ``wipe``.
+    """
+
+    wipe: Any
+    program: Signal
+    to_decoder: Stream
+    to_noise: Stream
+    from_encoder: Stream
+
+    def __init__(
+        self,
+        ring: Ring,
+        programs: Sequence[Sequence[Step]],
+        *,
+        lanes: int,
+        butterflies: int,
+        memories: str,
+        queues: Mapping[str, int],
+        units: Mapping[str, wiring.Component],
+    ) -> None:
+        self._programs, self._beats = programs, Beats(ring.n, ring.modulus, lanes)
+        beats, small_style = self._beats, "lut" if memories == "lut" else "any"
+
+        def settings(gate: str, name: str) -> set[int]:
+            return {command[name] for command in commands_to(gate, programs)}
+
+        builders = {
+            NOISE: lambda: BinomialSampler(beats, settings(tap_of(NOISE), "eta")),
+            DECODER: lambda: Decoder(beats, settings(tap_of(DECODER), "bits")),
+            NTT: lambda: Ntt(ring, butterflies=butterflies, lanes=lanes, style=small_style),
+            POINTWISE: lambda: Pointwise(
+                ring,
+                lanes=lanes,
+                slots=max(settings(feed_of(POINTWISE), "slot")) + 1,
+                style=memories,
+            ),
+            ENCODER: lambda: Encoder(beats, settings(feed_of(ENCODER), "bits")),
+        }
+        gates = {gate for steps in programs for step in steps for gate in step.commands}
+        self._units: dict[str, Any] = {
+            name: build()
+            for name, build in builders.items()
+            if name not in units and gates & {feed_of(name), tap_of(name)}
+        } | dict(units)
+        self._queues = {
+            name: Fifo(width=WORD_BITS, depth=depth, style=memories)
+            for name, depth in queues.items()
+            if name in self._units
+        }
+        self._rams = [unit for unit in self._units.values() if hasattr(unit, "wipe")]
+        self._rams += self._queues.values()
+        self.depth: int = max(owner.depth for owner in self._rams)
+        super().__init__(
+            {
+                "wipe": In(WIPE),
+                "program": In(range(len(programs))),
+                "to_decoder": stream_in(WORD_BITS),
+                "to_noise": stream_in(WORD_BITS),
+                "from_encoder": stream_out(WORD_BITS),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        share_wipe(m, self.wipe, *self._rams)
+        for name, queue in self._queues.items():
+            m.submodules[f"{name}_queue"] = queue
+            forward(m, getattr(self, f"to_{name}"), queue.i)
+            forward(m, queue.o, self._units[name].i)
+        forward(m, self._units[ENCODER].o, self.from_encoder)
+
+        outputs: dict[tuple[str, str], Stream] = {}
+        for name, unit in self._units.items():
+            m.submodules[name] = unit
+            outputs |= {(name, sink): port for sink, port in self._tap(m, name, unit).items()}
+        for name, unit in self._units.items():
+            if commands := commands_to(feed_of(name), self._programs):
+                feed = Feed(self._beats, unit.i.payload.shape(), commands)
+                self._add_gate(m, feed_of(name), feed)
+                forward(m, feed.o, unit.i)
+                for source in feed.sources:
+                    forward(m, outputs[source, name], getattr(feed, f"from_{source}"))
+        return m
+
+    def _tap(self, m: Module, name: str, unit: Any) -> dict[str, Stream]:
+        """``unit``'s output, for each unit that it goes to."""
+        commands = commands_to(tap_of(name), self._programs)
+        if not all(command["sinks"] for command in commands):
+            raise ValueError(f"a polynomial from {name} is never used")
+        sinks = {sink for command in commands for sink in command["sinks"]}
+        request = getattr(unit, "request", None)
+        if request is None and len(sinks) <= 1:
+            return {sink: unit.o for sink in sinks}
+
+        layout = data.StructLayout({}) if request is None else request.payload.shape()
+        tap = Tap(self._beats, layout, commands)
+        self._add_gate(m, tap_of(name), tap)
+        forward(m, unit.o, tap.i)
+        if request is not None:
+            forward(m, tap.request, request)
+        return {sink: getattr(tap, f"to_{sink}") for sink in tap.sinks}
+
+    def _add_gate(self, m: Module, name: str, gate: Feed | Tap) -> None:
+        m.submodules[name] = gate
+        programs = [encoded(name, gate.encode, steps) for steps in self._programs]
+        add_thread(m, f"{name}_sequencer", self.program, {name: gate.control}, programs)

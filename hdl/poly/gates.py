@@ -1,0 +1,185 @@
+"""The gates on each side of a unit, which a program opens for one polynomial at a time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+
+from ..arith.modular import wrap
+from ..stream.sequencer import control
+from ..stream.stages import (
+    Stream,
+    broadcast,
+    buffered,
+    choose,
+    delayed,
+    fires,
+    new_stream,
+    pipeline,
+    staged,
+    stream_in,
+    stream_out,
+)
+from .ring import Beats
+
+__all__: list[str] = []
+
+
+def _count_beats(m: Module, beats: Beats, moved: Value) -> Value:
+    """High when a polynomial's final beat moves."""
+    beat, final = Signal(range(beats.count)), Signal()
+    with m.If(moved):
+        m.d.sync += [beat.eq(beat + 1), final.eq(beat == beats.count - 2)]
+    return moved & final
+
+
+class Feed(wiring.Component):
+    """Gives a unit a sum of polynomials, with the command's settings on each beat.
+
+    A command has ``terms``: for each source in the sum, its sign.
+    """
+
+    control: Any
+    o: Stream
+
+    def __init__(
+        self, beats: Beats, payload: data.StructLayout, commands: Sequence[Mapping[str, Any]]
+    ) -> None:
+        self._beats = beats
+        sums = [command["terms"] for command in commands]
+        self.sources = sorted({source for terms in sums for source in terms})
+        self._subtracted = sorted({name for terms in sums for name in terms if terms[name] < 0})
+        # Sources that never meet in a sum share an input of the adder.
+        self._inputs: list[list[str]] = []
+        for source in sorted(set(self.sources) - set(self._subtracted)):
+            met = {name for terms in sums if source in terms for name in terms}
+            shared = next((names for names in self._inputs if met.isdisjoint(names)), None)
+            self._inputs.append([source]) if shared is None else shared.append(source)
+
+        settings = {name: shape for name, shape in payload.members.items() if name != "data"}
+        self._settings = list(settings)
+        command = {"terms": len(self.sources), "minus": len(self._subtracted), **settings}
+        super().__init__(
+            {
+                "control": In(control(data.StructLayout(command))),
+                **{f"from_{name}": stream_in(beats.layout) for name in self.sources},
+                "o": stream_out(payload),
+            }
+        )
+
+    def encode(self, *, terms: Mapping[str, int], **settings: int) -> dict[str, int]:
+        return {
+            "terms": sum(1 << self.sources.index(name) for name in terms),
+            "minus": sum(1 << self._subtracted.index(n) for n in terms if terms[n] < 0),
+            **settings,
+        }
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        job: Any = Signal.like(self.control.command)
+        ports = [getattr(self, f"from_{name}") for name in self.sources]
+        adders = len(self._inputs) + len(self._subtracted) - bool(self._inputs)
+        joined = new_stream(0, "joined")
+        present = Cat(port.valid for port in ports)
+        busy = self.control.busy
+        m.d.comb += [
+            joined.valid.eq((job.terms & ~present) == 0 if adders else (job.terms & present).any()),
+            self.control.stalled.eq(~fires(joined)),
+        ]
+        with m.If(~busy):
+            m.d.comb += joined.valid.eq(0)
+        for n, port in enumerate(ports):
+            m.d.comb += port.ready.eq(job.terms[n] & joined.ready & (joined.valid if adders else 1))
+        with m.If(self.control.start):
+            m.d.sync += [job.eq(self.control.command), busy.eq(1)]
+        with m.If(_count_beats(m, self._beats, fires(joined))):
+            m.d.sync += [job.terms.eq(0), busy.eq(0)]
+
+        sink = buffered(m, "buffer", self.o) if adders else self.o
+        with pipeline(m, joined, sink, adders + 1):
+            m.d.sync += sink.payload.data.eq(self._sum(m, job, adders))
+            for name in self._settings:
+                m.d.sync += sink.payload[name].eq(delayed(m, job[name], adders, name))
+        return m
+
+    def _sum(self, m: Module, job: Any, adders: int) -> Value:
+        """The sum, a cycle later for each adder."""
+        modulus, layout = self._beats.modulus, self._beats.layout
+
+        def pick(names: Sequence[str]) -> Value:
+            used = [job.terms[self.sources.index(name)] for name in names]
+            index = Cat(
+                Cat(flag for n, flag in enumerate(used) if n >> bit & 1).any()
+                for bit in range((len(names) - 1).bit_length())
+            )
+            value = choose(index, [getattr(self, f"from_{name}").payload for name in names])
+            return Mux(Cat(*used).any(), value, 0) if adders else value
+
+        terms = [(pick(names), None) for names in self._inputs]
+        terms += [(pick([name]), job.minus[n]) for n, name in enumerate(self._subtracted)]
+        total = terms.pop(0)[0] if self._inputs else layout.from_bits(0).as_value()
+        for age, (term, minus) in enumerate(terms, start=1):
+            left = layout(staged(m, f"total{age}", total))
+            right = layout(delayed(m, term, age, f"term{age}"))
+            negate = 0 if minus is None else delayed(m, minus, age, f"minus{age}")
+            # Either way the difference lies in [-q, q).
+            total = Cat(
+                wrap(modulus, a - Mux(negate, b, modulus.q - b))
+                for a, b in zip(left, right, strict=True)
+            )
+        return total
+
+
+class Tap(wiring.Component):
+    """Passes a unit's next polynomial to the command's ``sinks``.
+
+    The command's other fields go to the unit as a ``request``, if it takes those.
+    """
+
+    control: Any
+    i: Stream
+    request: Stream
+
+    def __init__(
+        self, beats: Beats, request: data.StructLayout, commands: Sequence[Mapping[str, Any]]
+    ) -> None:
+        self._beats, self._settings = beats, list(request.members)
+        self.sinks = sorted({sink for command in commands for sink in command["sinks"]})
+        self._forks = any(len(command["sinks"]) > 1 for command in commands)
+        command = data.StructLayout({"sinks": len(self.sinks), **request.members})
+        super().__init__(
+            {
+                "control": In(control(command)),
+                "i": stream_in(beats.layout),
+                "request": stream_out(request),
+                **{f"to_{name}": stream_out(beats.layout) for name in self.sinks},
+            }
+        )
+
+    def encode(self, *, sinks: Sequence[str], **settings: int) -> dict[str, int]:
+        return {"sinks": sum(1 << self.sinks.index(name) for name in sinks), **settings}
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        sinks, given = Signal(len(self.sinks)), self.control.command
+        ports = [getattr(self, f"to_{name}") for name in self.sinks]
+        if self._forks:
+            broadcast(m, self.i, ports, sinks)
+            with m.If(~self.control.busy):
+                m.d.comb += self.i.ready.eq(0)
+        else:
+            m.d.comb += self.i.ready.eq((sinks & Cat(port.ready for port in ports)).any())
+            for port, chosen in zip(ports, sinks, strict=True):
+                m.d.comb += [port.valid.eq(self.i.valid & chosen), port.payload.eq(self.i.payload)]
+
+        m.d.comb += self.control.stalled.eq(~fires(self.i))
+        with m.If(self.request.ready):
+            m.d.sync += self.request.valid.eq(0)
+        with m.If(self.control.start):
+            m.d.sync += [sinks.eq(given.sinks), self.control.busy.eq(1), self.request.valid.eq(1)]
+            m.d.sync += [self.request.payload[name].eq(given[name]) for name in self._settings]
+        with m.If(_count_beats(m, self._beats, fires(self.i))):
+            m.d.sync += [sinks.eq(0), self.control.busy.eq(0)]
+        return m

@@ -1,0 +1,154 @@
+"""Matrix A, expanded from its seed entry by entry as it is used."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...poly.rejection import RejectionSampler
+from ...poly.ring import Beats
+from ...stream.gearbox import Gearbox
+from ...stream.packet import BEAT, FULL_KEEP, WORD_BITS, WORD_BYTES
+from ...stream.ram import WIPE, Fifo, share_wipe
+from ...stream.sequencer import control
+from ...stream.stages import Stream, choose, fires, forward, stream_in, stream_out
+from ...symmetric.sponge import SHAKE128
+from .parameters import SEED_BYTES
+
+__all__: list[str] = []
+
+#: Three blocks complete over 99 entries in 100.
+FIRST_TRY_BYTES = 3 * SHAKE128.rate
+
+#: A borrower's view of SHAKE128. A request is 1 for an endless digest, or else for a first try.
+#: ``flush`` empties the sponge.
+LOAN = wiring.Signature(
+    {
+        "request": stream_out(1),
+        "message": stream_out(BEAT),
+        "digest": stream_in(WORD_BITS),
+        "flush": Out(1),
+    }
+)
+
+
+class MatrixExpander(wiring.Component):
+    """Gives the k x k entries of A, or of its transpose, row by row. ``seed`` must come first.
+
+    It asks for the next entries without waiting to learn whether three blocks were enough, so the
+    sponge never idles. If they were not, it flushes the sponge, asks again for an endless digest,
+    and skips what it has already used.
+    """
+
+    control: Any
+    wipe: Any
+    seed: Stream
+    sponge: Any
+    o: Stream
+
+    COMMAND = data.StructLayout({"transposed": 1})
+
+    def __init__(self, beats: Beats, k: int, *, queue: int, style: str) -> None:
+        self._beats, self._k = beats, k
+        self._queue = Fifo(width=beats.layout.size, depth=queue, style=style)
+        self.depth = queue
+        super().__init__(
+            {
+                "control": In(control(self.COMMAND)),
+                "wipe": In(WIPE),
+                "seed": stream_in(WORD_BITS),
+                "sponge": Out(LOAN),
+                "o": stream_out(beats.layout),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        sponge, width = self.sponge, self._beats.layout.size
+        gearbox, sampler = Gearbox(WORD_BITS, width), RejectionSampler(self._beats)
+        m.submodules.gearbox = ResetInserter(sponge.flush)(gearbox)
+        m.submodules.sampler, m.submodules.queue = sampler, self._queue
+        share_wipe(m, self.wipe, self._queue)
+        forward(m, sponge.digest, gearbox.i)
+        forward(m, sampler.o, self._queue.i)
+        forward(m, self._queue.o, self.o)
+
+        entry, retrying = Signal(self._entry), Signal()
+        self._ask(m, entry, retrying)
+
+        beats_per_try = 8 * FIRST_TRY_BYTES // width
+        beat, taking = Signal(range(beats_per_try)), Signal()
+        m.d.comb += [
+            sampler.i.payload.data.eq(gearbox.o.payload),
+            sampler.i.payload.first.eq((beat == 0) & ~retrying),
+            gearbox.o.ready.eq(sampler.i.ready & taking),
+            self.control.stalled.eq(~fires(gearbox.o)),
+        ]
+        m.d.sync += sponge.flush.eq(0)
+        with m.FSM(name="phase") as fsm:
+            with m.State("IDLE"), m.If(self.control.start):
+                m.next = "FIRST_TRY"
+            with m.State("FIRST_TRY"):  # when retrying, these are skipped
+                m.d.comb += [taking.eq(1), sampler.i.valid.eq(gearbox.o.valid & ~retrying)]
+                with m.If(fires(gearbox.o)):
+                    m.d.sync += beat.eq(beat + 1)
+                    with m.If(beat == beats_per_try - 1):
+                        m.d.sync += beat.eq(0)
+                        m.next = "JUDGE"
+            with m.State("JUDGE"):
+                m.d.comb += [taking.eq(retrying), sampler.i.valid.eq(gearbox.o.valid & retrying)]
+                with m.If(sampler.complete):
+                    m.d.sync += [self._following(entry), retrying.eq(0), sponge.flush.eq(retrying)]
+                    m.next = "NEXT"
+                with m.Elif(sampler.settled & ~retrying):
+                    m.d.sync += [retrying.eq(1), sponge.flush.eq(1)]
+                    m.next = "NEXT"
+            with m.State("NEXT"):
+                m.next = "FIRST_TRY"
+                with m.If(entry.row == self._k):
+                    m.next = "IDLE"
+        m.d.comb += self.control.busy.eq(~fsm.ongoing("IDLE"))
+        return m
+
+    @property
+    def _entry(self) -> data.StructLayout:
+        return data.StructLayout({"column": range(self._k), "row": range(self._k + 1)})
+
+    def _following(self, entry: Any) -> Any:
+        ends = entry.column == self._k - 1
+        return [entry.column.eq(Mux(ends, 0, entry.column + 1)), entry.row.eq(entry.row + ends)]
+
+    def _ask(self, m: Module, sampling: Any, retrying: Value) -> None:
+        """Send the seed and two indices for each entry. A flush goes back to ``sampling``."""
+        request, message = self.sponge.request, self.sponge.message
+        words = SEED_BYTES // WORD_BYTES
+        seed = Signal(data.ArrayLayout(WORD_BITS, words))
+        m.d.comb += self.seed.ready.eq(1)
+        with m.If(self.seed.valid):
+            m.d.sync += seed.eq(Cat(seed.as_value()[WORD_BITS:], self.seed.payload))
+
+        entry, transposed, word = Signal(self._entry), Signal(), Signal(range(words + 1))
+        indices = [
+            Mux(transposed, entry.row, entry.column),
+            Mux(transposed, entry.column, entry.row),
+        ]
+        last = word[-1]
+        m.d.comb += [
+            request.valid.eq(self.control.busy & (entry.row != self._k)),
+            request.payload.eq(retrying),
+            message.valid.eq(self.control.busy),
+            message.payload.data.eq(choose(word[:-1], list(seed))),
+            message.payload.keep.eq(Mux(last, 0b11, FULL_KEEP)),
+            message.payload.last.eq(last),
+        ]
+        with m.If(last):
+            m.d.comb += message.payload.data[:16].eq(indices[0] | indices[1] << 8)
+        with m.If(fires(message)):
+            m.d.sync += word.eq(Mux(last, 0, word + 1))
+            with m.If(last):
+                m.d.sync += self._following(entry)
+        with m.If(self.sponge.flush):
+            m.d.sync += [entry.eq(sampling), word.eq(0)]
+        with m.If(self.control.start):
+            m.d.sync += transposed.eq(self.control.command.transposed)

@@ -1,0 +1,92 @@
+import pytest
+
+from pqhdl.hdl.poly.ntt import Ntt
+from pqhdl.hdl.poly.pointwise import Pointwise
+from pqhdl.hdl.poly.ring import ring
+from pqhdl.sim.models.ntt import intt, multiply, ntt
+from support.cores import case
+from support.polynomials import from_beats, random_polynomials, schoolbook, to_beats
+from support.streams import run_streams
+
+#: Cycles from the last beat in to the first beat out, beyond those of the layers.
+FILL = 11
+
+
+def transform(r, polynomials, inverses, butterflies, lanes, stall=0.0):
+    dut, bits = Ntt(r, butterflies=butterflies, lanes=lanes), r.modulus.bits
+    pairs = zip(polynomials, inverses, strict=True)
+    beats = [beat for f, inverse in pairs for beat in to_beats(f, bits, lanes, inverse)]
+    results, cycles = run_streams(dut, [(dut.i, beats)], dut.o, len(beats), stall=stall)
+    return from_beats(results, bits, lanes, r.n), cycles
+
+
+def products(r, jobs, lanes, stall=0.0, slots=2):
+    """Each job is a polynomial and its settings."""
+    dut, bits, beats = Pointwise(r, lanes=lanes, slots=slots), r.modulus.bits, []
+    for f, settings in jobs:
+        word = dut.i.payload.shape().const(settings).as_bits() >> bits * lanes
+        beats += to_beats(f, bits, lanes, word)
+    count = sum(settings.get("give", 0) for _, settings in jobs) * r.n // lanes
+    results, cycles = run_streams(dut, [(dut.i, beats)], dut.o, count, stall=stall)
+    return from_beats(results, bits, lanes, r.n), cycles
+
+
+@pytest.mark.parametrize("layers", [2, 3, 4, 5])
+@pytest.mark.parametrize(("butterflies", "lanes"), [(1, 1), (2, 2), (4, 1), (8, 4)])
+def test_both_directions_in_any_order_with_stalls(layers, butterflies, lanes):
+    r, inverses = ring(n=32, q=193, layers=layers), [0, 1, 1, 0, 0, 1]
+    inputs = random_polynomials(32, 193, len(inverses))
+    expected = [
+        (ntt, intt)[d](f, q=193, root=r.root) for f, d in zip(inputs, inverses, strict=True)
+    ]
+    assert transform(r, inputs, inverses, butterflies, lanes, stall=0.3)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("n", "q", "butterflies"),
+    [
+        (256, 3329, 16),
+        (256, 8380417, 8),
+        (128, 4293918721, 8),
+        (1024, 12289, 4),
+        *(case(256, q, b, quick=False) for q in (3329, 7681, 4294957057) for b in (1, 2, 4, 8)),
+        *(case(1024, 12289, b, quick=False) for b in (1, 16, 64)),
+        case(256, 8380417, 16, quick=False),
+    ],
+)
+def test_transform_multiply_inverse_is_the_schoolbook_product(n, q, butterflies):
+    r, lanes = ring(n=n, q=q), min(butterflies, 4)
+    _, f, g = random_polynomials(n, q, 3)
+    (f_hat, g_hat), forward_cycles = transform(r, [f, g], [0, 0], butterflies, lanes)
+    assert f_hat == ntt(f, q=q, root=r.root)
+    product, _ = products(r, [(f_hat, {"hold": 1}), (g_hat, {"give": 1})], lanes)
+    result, inverse_cycles = transform(r, product, [1], butterflies, lanes)
+    assert result == [schoolbook(f, g, q)]
+    for cycles in (forward_cycles, inverse_cycles):
+        ideal, taken = n // 2 * r.layers // butterflies, cycles[0] - (n // lanes - 1)
+        assert ideal < taken <= 1.15 * ideal + FILL
+
+
+@pytest.mark.parametrize("stall", [0, 0.4])
+@pytest.mark.parametrize(("layers", "lanes"), [(6, 1), (6, 4), (5, 1), (5, 4), (4, 2), (3, 4)])
+def test_sums_of_products(layers, lanes, stall):
+    q = 3329
+    r = ring(n=64, q=q, layers=layers)
+    a, b, c, d, e = random_polynomials(64, q, 5)
+    jobs = [
+        (a, {"hold": 1, "slot": 1}),
+        (a, {"slot": 1}),
+        (b, {"hold": 1, "slot": 0}),
+        (c, {"slot": 0, "add": 1, "give": 1}),
+        (d, {"slot": 1, "give": 1}),
+        (e, {"slot": 0, "add": 1, "give": 1}),
+    ]
+
+    def total(*pairs):
+        terms = [multiply(f, g, q=q, root=r.root) for f, g in pairs]
+        return [sum(column) % q for column in zip(*terms, strict=True)]
+
+    results, cycles = products(r, jobs, lanes, stall)
+    assert results == [total((a, a), (b, c)), total((a, d)), total((a, d), (b, e))]
+    if not stall:
+        assert cycles[-1] - cycles[0] == len(cycles) - 1
