@@ -49,7 +49,7 @@ def chosen_design(args: argparse.Namespace) -> Design:
         if not equals:
             names = ", ".join(option.name for option in entry.options) or "none"
             raise InputError(f"--set takes NAME=VALUE, not {assignment!r}; the options are {names}")
-        settings[name] = int(value) if re.fullmatch(r"[0-9]{1,9}", value) else value
+        settings[name] = int(value) if re.fullmatch(r"[0-9]{1,18}", value) else value
     ops = args.ops and [op.strip().lower() for op in ",".join(args.ops).split(",")]
     return entry.configure(args.preset, ops, settings)
 

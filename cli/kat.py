@@ -7,8 +7,8 @@ from ..hdl import catalog
 from ..platforms.export import describe
 from ..platforms.tools import progress
 from ..sim import Simulation
-from ..sim.kat.check import check_record
-from ..sim.kat.rsp import read_rsp, refuse_other_set
+from ..sim.kat.check import check_case
+from ..sim.kat.files import read_answers
 from ..sim.simulation import require_core
 from .common import add_design_arguments, add_engine_argument, chosen_design, print_json
 
@@ -17,45 +17,51 @@ __all__: list[str] = []
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_design_arguments(parser)
-    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a NIST .rsp file")
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="a NIST .rsp file, or ACVP JSON: an internalProjection, or a prompt and its results",
+    )
     add_engine_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     design = chosen_design(args)
     require_core(design)
-    entry = catalog.find(design.name)
-    records = [record for path in args.files for record in read_rsp(path, entry)]
+    answers = read_answers(args.files, catalog.find(design.name))
+    kept = {operation.name for operation in design.operations}
+    cases = [found for found in answers.cases if found.case.operation in kept]
 
-    failures = []
-    if records:
+    failures, messages = [], []
+    if cases:
         with Simulation(design, engine=args.engine) as core:
-            for n, record in enumerate(records, start=1):
-                progress.info("Running record %d of %d", n, len(records))
-                for operation, wrong in check_record(core, design, record):
-                    if wrong:
-                        refuse_other_set(entry, record)
-                        failures.append(
-                            {
-                                "file": str(record.path),
-                                "line": record.lines[wrong.key],
-                                "record": record.count,
-                                "operation": operation,
-                                "field": wrong.key,
-                                "byte": wrong.offset,
-                                "message": wrong.message,
-                            }
-                        )
+            for n, found in enumerate(cases, start=1):
+                progress.info("Running case %d of %d", n, len(cases))
+                if wrong := check_case(core, found.case):
+                    found.refuse_other_set()
+                    line = found.lines.get(wrong.key, found.line)
+                    place = f"{found.path}, line {line}, {found.noun} {found.number}"
+                    messages.append(f"FAILED {place}, {wrong.message}")
+                    failures.append(
+                        {
+                            "file": str(found.path),
+                            "line": line,
+                            "record": found.number,
+                            "operation": found.case.operation,
+                            "field": wrong.key,
+                            "byte": wrong.offset,
+                            "message": wrong.message,
+                        }
+                    )
 
-    # A case is one operation of one record.
-    ran = len(records) * len(design.operations)
-    passed, left_out = ran - len(failures), len(records) * len(entry.operations) - ran
+    ran, records = len(cases), answers.records
+    passed, left_out = ran - len(failures), len(answers.cases) + answers.foreign - ran
     if args.json:
-        counts = {"records": len(records), "ran": ran, "passed": passed, "not_applicable": left_out}
+        counts = {"records": records, "ran": ran, "passed": passed, "not_applicable": left_out}
         print_json({**describe(design), **counts, "failures": failures})
     else:
-        print(design)
-        for failure in failures:
-            print("FAILED {file}, line {line}, record {record}, {message}".format(**failure))
-        print(f"{len(records)} records: {ran} cases ran, {passed} passed, {left_out} did not apply")
+        print(design, *messages, sep="\n")
+        print(f"{records} records: {ran} cases ran, {passed} passed, {left_out} did not apply")
     return 0 if ran and not failures else 1

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from ..hdl import catalog
-from ..hdl.design import Entry
+from ..hdl.design import Entry, Option
 from ..hdl.errors import describe_choices
 from ..platforms.synthesis import TARGETS
 from .common import print_json, print_table
@@ -17,13 +17,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """This verb has none of its own."""
 
 
+def _choices(option: Option) -> Any:
+    if isinstance(option.choices, range):
+        return {"min": option.choices[0], "max": option.choices[-1]}
+    return list(option.choices)
+
+
 def _describe(entry: Entry) -> dict[str, Any]:
     return {
         "name": entry.name,
         "standing": str(entry.standing),
         "summary": entry.summary,
         "operations": [op.name for op in entry.operations],
-        "options": {option.name: list(option.choices) for option in entry.options},
+        "options": {option.name: _choices(option) for option in entry.options},
         "presets": entry.presets,
     }
 

@@ -16,6 +16,8 @@ PRESETS = ("small", "balanced", "fast")
 DEFAULT_PRESET = "balanced"
 
 Setting = int | str
+#: A preset's value for an option that follows from the others.
+AUTO = "auto"
 
 
 class Standing(enum.StrEnum):
@@ -60,7 +62,8 @@ class Entry:
             if name not in options:
                 known = f"choose from {', '.join(options)}" if options else "it has none"
                 raise InputError(f"{self.name} has no option {name!r}; {known}")
-            require_choice(name, value, options[name].choices)
+            if not value == self.presets[preset][name] == AUTO:
+                require_choice(name, value, options[name].choices)
         chosen = self.settle({**self.presets[preset], **settings})
         return Design(self, preset, chosen, self._select(ops))
 

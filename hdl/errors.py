@@ -11,7 +11,11 @@ class InputError(ValueError):
 
 def require_choice(what: str, value: object, choices: Collection[object]) -> None:
     # Types count too, or True and 8.0 would pass for 1 and 8.
-    if not any(type(value) is type(choice) and value == choice for choice in choices):
+    if isinstance(choices, range):
+        allowed = type(value) is int and value in choices
+    else:
+        allowed = any(type(value) is type(choice) and value == choice for choice in choices)
+    if not allowed:
         raise InputError(f"{what} cannot be {value!r}; choose from {describe_choices(choices)}")
 
 

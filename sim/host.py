@@ -70,15 +70,18 @@ class Host:
         (shared_secret,) = self.call("decaps", secret_key, ciphertext)
         return shared_secret
 
-    def call(self, name: str, *operands: bytes) -> list[bytes]:
-        """Run an operation by name. Raises :class:`CoreError` if the core refuses it."""
+    def call(self, name: str, *operands: bytes, check_lengths: bool = True) -> list[bytes]:
+        """Run an operation by name. Raises :class:`CoreError` if the core refuses it.
+
+        Without ``check_lengths``, an operand of the wrong length goes on to the core.
+        """
         operation = self._operation(name)
         if len(operands) != len(operation.operands):
             raise InputError(f"{name} takes {', '.join(f.name for f in operation.operands)}")
         for field, operand in zip(operation.operands, operands, strict=True):
             if not isinstance(operand, bytes | bytearray):
                 raise InputError(f"{field.name} must be bytes, not {type(operand).__name__}")
-            if len(operand) != field.size:
+            if check_lengths and len(operand) != field.size:
                 raise InputError(f"{field.name} must be {field.size} bytes, not {len(operand)}")
 
         self._transport.send([command_packet(operation.code, len(operands)), *operands])

@@ -1,6 +1,7 @@
 """The number-theoretic transform, forward and inverse, on a stream of polynomials."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
@@ -11,9 +12,10 @@ from amaranth.utils import ceil_log2
 from ..arith.butterfly import Butterfly
 from ..arith.tables import lookup
 from ..errors import InputError
+from ..stream.gearbox import regroup
 from ..stream.ram import WIPE, Ram, share_wipe
 from ..stream.sequencer import probe
-from ..stream.stages import Stream, choose, delayed, forward, staged, stream_in, stream_out
+from ..stream.stages import Stream, choose, delayed, staged, stream_in, stream_out
 from .buffers import Inlet, Outlet
 from .layers import Layer, Order, Plan
 from .ring import Beats, Ring
@@ -25,10 +27,9 @@ LOOP = 8
 
 
 def require_fit(n: int, *, butterflies: int, lanes: int) -> None:
-    if butterflies > n // 4:
-        raise InputError(f"butterflies cannot be {butterflies}: n={n} allows up to {n // 4}")
-    if lanes > butterflies:
-        raise InputError(f"lanes cannot be {lanes}: it cannot exceed butterflies={butterflies}")
+    for name, value in (("butterflies", butterflies), ("lanes", lanes)):
+        if value > n // 4:
+            raise InputError(f"{name} cannot be {value}: n={n} allows up to {n // 4}")
 
 
 class Ntt(wiring.Component):
@@ -58,14 +59,18 @@ class Ntt(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         plan, modulus = self._plan, self._beats.modulus
-        m.submodules.inlet = inlet = Inlet(plan, self._beats, self._style)
-        m.submodules.outlet = outlet = Outlet(plan, self._beats, self._style)
+        narrow = replace(self._beats, lanes=min(self._beats.lanes, plan.butterflies))
+        m.submodules.inlet = inlet = Inlet(plan, narrow, self._style)
+        m.submodules.outlet = outlet = Outlet(plan, narrow, self._style)
         row = data.ArrayLayout(modulus.bits, plan.butterflies)
         banks = [Ram(width=row.size, depth=plan.steps, style=self._style) for _ in range(2)]
         m.submodules.even, m.submodules.odd = banks
         share_wipe(m, self.wipe, inlet, outlet, *banks)
-        forward(m, self.i, inlet.i)
-        forward(m, outlet.o, self.o)
+        beat, width = self.i.payload, narrow.layout.size
+        starts = range(0, self._beats.layout.size, width)
+        parts = Cat(Cat(beat.data.as_value()[n : n + width], beat.inverse) for n in starts)
+        regroup(m, "split", self.i, inlet.i, parts)
+        regroup(m, "join", outlet.o, self.o)
 
         reading, twiddle_address = self._walk(m, inlet, outlet)
         fetched = delayed(m, reading, 1, "fetched")

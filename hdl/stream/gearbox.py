@@ -1,12 +1,13 @@
 """Regrouping a stream of bits into words of another width."""
 
 from math import gcd
+from typing import Any
 
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.utils import ceil_log2
 
-from .stages import Stream, choose, fires, stream_in, stream_out
+from .stages import Stream, choose, fires, forward, stream_in, stream_out
 
 __all__: list[str] = []
 
@@ -62,3 +63,17 @@ class Gearbox(wiring.Component):
             shifted = stage
         m.d.comb += self.o.payload.eq(shifted)
         return m
+
+
+def regroup(m: Module, name: str, source: Stream, sink: Stream, payload: Any = None) -> None:
+    """As :func:`forward`, through a gearbox if the widths differ."""
+    bits, width = (
+        Value.cast(source.payload if payload is None else payload),
+        len(Value.cast(sink.payload)),
+    )
+    if len(bits) == width:
+        forward(m, source, sink, bits)
+        return
+    m.submodules[name] = gearbox = Gearbox(len(bits), width)
+    forward(m, source, gearbox.i, bits)
+    forward(m, gearbox.o, sink)

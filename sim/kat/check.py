@@ -1,20 +1,21 @@
-"""Running a record through a core."""
+"""Running known answers through a core."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...hdl import Design, Operation, catalog
+from ...hdl import Design, Status, catalog
 from ..host import CoreError, Host
-from .records import FILE_NAMES, Record, draw_coins
+from .cases import Case
+from .records import Record
 
 __all__: list[str] = []
 
 
 @dataclass(frozen=True)
 class Mismatch:
-    #: The record's key for the result that went wrong.
+    #: The file's name for the result that went wrong.
     key: str
-    #: The first byte that differs, or None if the core refused the operation.
+    #: The first byte that differs, or None if the status was wrong.
     offset: int | None
     message: str
 
@@ -22,31 +23,25 @@ class Mismatch:
 def check_record(
     host: Host, design: Design, record: Record
 ) -> Iterator[tuple[str, Mismatch | None]]:
-    """Run each operation on the record's own operands, so that one fault hides no other."""
-    coins = draw_coins(catalog.find(design.name), record.values["seed"])
-    for operation in design.operations:
-        operands = [
-            coins[operation.name]
-            if field.name == "coins"
-            else record.values[FILE_NAMES[field.name]]
-            for field in operation.operands
-        ]
-        yield operation.name, _check(host, operation, operands, record)
+    kept = {operation.name for operation in design.operations}
+    for case in record.cases(catalog.find(design.name)):
+        if case.operation in kept:
+            yield case.operation, check_case(host, case)
 
 
-def _check(
-    host: Host, operation: Operation, operands: list[bytes], record: Record
-) -> Mismatch | None:
-    keys = [FILE_NAMES[field.name] for field in operation.results]
+def check_case(host: Host, case: Case) -> Mismatch | None:
+    first = next(iter(case.results), "status")
     try:
-        results = host.call(operation.name, *operands)
+        # A key of the wrong length is the hardware's to refuse.
+        results = host.call(case.operation, *case.operands, check_lengths=False)
     except CoreError as error:
-        return Mismatch(keys[0], None, str(error))
-    for key, result in zip(keys, results, strict=True):
-        for offset, (got, wanted) in enumerate(zip(result, record.values[key], strict=True)):
+        return None if error.status == case.status else Mismatch(first, None, str(error))
+    if case.status != Status.DONE:
+        return Mismatch(first, None, f"{case.operation} took a key that it should refuse")
+    for (key, expected), result in zip(case.results.items(), results, strict=False):
+        for offset, (got, wanted) in enumerate(zip(result, expected, strict=True)):
             if got != wanted:
                 difference = f"the hardware gave {got:02X}, expected {wanted:02X}"
-                return Mismatch(
-                    key, offset, f"{operation.name}: {key} differs at byte {offset}: {difference}"
-                )
+                message = f"{case.operation}: {key} differs at byte {offset}: {difference}"
+                return Mismatch(key, offset, message)
     return None

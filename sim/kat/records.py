@@ -1,11 +1,13 @@
 """Known-answer records of a KEM, as NIST's procedure makes them."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...hdl.design import Entry
 from ..models import model
 from ..models.drbg import Drbg, record_seed
+from .cases import Case
 
 __all__: list[str] = []
 
@@ -53,6 +55,17 @@ class Record:
 
     def digest(self) -> str:
         return hashlib.sha256(self.text().encode()).hexdigest()
+
+    def cases(self, entry: Entry) -> Iterator[Case]:
+        """Each operation on the record's own operands, so that one fault hides no other."""
+        coins = draw_coins(entry, self.values["seed"])
+        for op in entry.operations:
+            operands = tuple(
+                coins[op.name] if field.name == "coins" else self.values[FILE_NAMES[field.name]]
+                for field in op.operands
+            )
+            keys = [FILE_NAMES[field.name] for field in op.results]
+            yield Case(op.name, operands, {key: self.values[key] for key in keys})
 
 
 def draw_coins(entry: Entry, seed: bytes) -> dict[str, bytes]:

@@ -1,16 +1,16 @@
 """NIST's ``.rsp`` files for a KEM."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...hdl import InputError, catalog
+from ...hdl import catalog
 from ...hdl.design import Entry
 from ..models import model
 from ..models.drbg import SEED_BYTES
 from .records import FILE_NAMES, Record, draw_coins
-from .text import read_lines
+from .text import error_at, parse_hex
 
 __all__: list[str] = []
 
@@ -29,21 +29,15 @@ def _sizes(entry: Entry) -> dict[str, int]:
     return {"seed": SEED_BYTES} | {FILE_NAMES[field.name]: field.size for field in fields}
 
 
-def _error(path: Path, line: int, message: str) -> InputError:
-    return InputError(f"{path}, line {line}: {message}")
-
-
-def _assignments(path: Path) -> Iterator[tuple[int, str, str]]:
-    for number, line in enumerate(read_lines(path), start=1):
-        if line.startswith("{"):
-            raise _error(path, number, "this is JSON, but this core's answers come as a .rsp file")
+def _assignments(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
+    for number, line in enumerate(lines, start=1):
         if not line or line.startswith("#") or re.fullmatch(r"\[[^]]*\]", line):
             continue
         name, equals, value = line.partition("=")
         key = name.strip().lower()
         if not equals or key not in _KEYS:
             expected = f"expected NAME = VALUE with one of {', '.join(_KEYS)}"
-            raise _error(path, number, f"{expected}, but found {line[:24]!a}")
+            raise error_at(path, number, f"{expected}, but found {line[:24]!a}")
         yield number, key, "".join(value.partition("#")[0].split())
 
 
@@ -51,34 +45,33 @@ def _finish(path: Path, fields: dict[str, tuple[int, str]]) -> FileRecord:
     lines = {key: line for key, (line, _) in fields.items()}
     line, count = fields["count"]
     if not re.fullmatch(r"[0-9]{1,18}", count):
-        raise _error(path, line, f"count must be a whole number, not {count[:24]!a}")
+        raise error_at(path, line, f"count must be a whole number, not {count[:24]!a}")
     values = {}
     for key, (line, digits) in fields.items():
         if key == "count":
             continue
         if not digits:
-            raise _error(path, line, f"{key} is empty; a .req file holds no answers")
-        if stray := re.search(r"[^0-9a-fA-F]", digits):
-            raise _error(path, line, f"{key} holds {stray[0]!a}, which is not a hex digit")
-        if len(digits) % 2:
-            raise _error(path, line, f"{key} has an odd number of hex digits; is the file cut?")
-        values[key] = bytes.fromhex(digits)
+            raise error_at(path, line, f"{key} is empty; a .req file holds no answers")
+        try:
+            values[key] = parse_hex(key, digits)
+        except ValueError as error:
+            raise error_at(path, line, str(error)) from None
     if missing := [key for key in _KEYS if key not in fields]:
         message = f"record {int(count)} ends without {', '.join(missing)}; is the file cut?"
-        raise _error(path, max(lines.values()), message)
+        raise error_at(path, max(lines.values()), message)
     return FileRecord(int(count), values, path, lines)
 
 
-def _records(path: Path) -> Iterator[FileRecord]:
+def _records(path: Path, lines: Iterable[str]) -> Iterator[FileRecord]:
     fields: dict[str, tuple[int, str]] = {}
-    for line, key, value in _assignments(path):
+    for line, key, value in _assignments(path, lines):
         if key == "count" and fields:
             yield _finish(path, fields)
             fields = {}
         if key in fields:
-            raise _error(path, line, f"a second {key} in one record; is a count line missing?")
+            raise error_at(path, line, f"a second {key} in one record; is a count line missing?")
         if key != "count" and not fields:
-            raise _error(path, line, f"{key} comes before the first count line")
+            raise error_at(path, line, f"{key} comes before the first count line")
         fields[key] = (line, value)
     if fields:
         yield _finish(path, fields)
@@ -95,12 +88,12 @@ def refuse_other_set(entry: Entry, record: FileRecord) -> None:
             coins = draw_coins(other, record.values["seed"])
             if model(other.name).keygen(coins["keygen"])[0] == record.values["pk"]:
                 message = f"record {record.count} is for {other.name}, not {entry.name}"
-                raise _error(record.path, record.lines["pk"], message)
+                raise error_at(record.path, record.lines["pk"], message)
 
 
-def read_rsp(path: Path, entry: Entry) -> list[FileRecord]:
+def parse_rsp(path: Path, lines: Iterable[str], entry: Entry) -> list[FileRecord]:
     """Every record, checked to be whole and of ``entry``'s parameter set."""
-    records = list(_records(path))
+    records = list(_records(path, lines))
     if records:
         refuse_other_set(entry, records[0])
     for record in records:
@@ -108,5 +101,5 @@ def read_rsp(path: Path, entry: Entry) -> list[FileRecord]:
             if (found := len(record.values[key])) != size:
                 message = f"{key} has {found} bytes, but {entry.name}'s has {size}"
                 hint = "is the file cut, or for another parameter set?"
-                raise _error(path, record.lines[key], f"{message}; {hint}")
+                raise error_at(path, record.lines[key], f"{message}; {hint}")
     return records

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +11,20 @@ from ...hdl import InputError
 __all__: list[str] = []
 
 MAX_FILE_BYTES = 256_000_000
+
+
+def error_at(path: Path, line: int, message: str) -> InputError:
+    return InputError(f"{path}, line {line}: {message}")
+
+
+def parse_hex(name: str, text: str) -> bytes:
+    """Raises a :class:`ValueError` that says what is wrong with field ``name``."""
+    digits = "".join(text.split())
+    if stray := re.search(r"[^0-9a-fA-F]", digits):
+        raise ValueError(f"{name} holds {stray[0]!a}, which is not a hex digit")
+    if len(digits) % 2:
+        raise ValueError(f"{name} has an odd number of hex digits; is the file cut?")
+    return bytes.fromhex(digits)
 
 
 def _encoding(data: bytes) -> str:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from ...design import MEMORIES, Entry, Option, Standing
-from ...poly import ntt
 from ...stream.protocol import Operation
 from ...stream.shell import Core
 from .datapath import MlKemEngine
@@ -15,7 +14,7 @@ __all__: list[str] = []
 
 _OPTIONS = (
     Option("lanes", (1, 2, 4, 8), "coefficients a cycle between units; two multipliers each"),
-    Option("butterflies", (1, 2, 4, 8, 16, 32), "of the NTT, at least lanes; a multiplier each"),
+    Option("butterflies", (1, 2, 4, 8, 16, 32), "of the NTT; a multiplier each"),
     MEMORIES,
 )
 _PRESETS = {"small": (1, 2), "balanced": (4, 4), "fast": (8, 16)}
@@ -26,12 +25,6 @@ def _build(parameters: Parameters, operations: Sequence[Operation], **options: A
 
 
 def entry(parameters: Parameters) -> Entry:
-    def settle(options: dict[str, Any]) -> dict[str, Any]:
-        ntt.require_fit(
-            parameters.ring.n, butterflies=options["butterflies"], lanes=options["lanes"]
-        )
-        return options
-
     return Entry(
         name=parameters.name.lower(),
         summary=f"{parameters.name} of FIPS 203",
@@ -43,7 +36,6 @@ def entry(parameters: Parameters) -> Entry:
         },
         operations=parameters.operations,
         build=partial(_build, parameters),
-        settle=settle,
     )
 
 

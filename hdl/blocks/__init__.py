@@ -1,0 +1,13 @@
+"""The building blocks that can be generated alone."""
+
+from collections.abc import Iterator
+
+from ..design import Entry
+from . import general, polynomial
+
+__all__: list[str] = []
+
+
+def entries() -> Iterator[Entry]:
+    yield from general.entries()
+    yield from polynomial.entries()

@@ -1,0 +1,163 @@
+"""The blocks of the polynomial engine."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from amaranth.lib import wiring
+
+from ..arith.butterfly import Butterfly
+from ..arith.modular import ModularUnit
+from ..arith.modulus import MODULI, Modulus
+from ..design import AUTO, Entry, Option, Setting, Standing
+from ..errors import InputError
+from ..poly import ntt, pointwise
+from ..poly.binomial import BinomialSampler
+from ..poly.codec import Decoder, Encoder
+from ..poly.rejection import RejectionSampler
+from ..poly.ring import Beats, Ring, ring
+from .entry import block
+from .wrappers import Fixed, SelfWiping, Streamed
+
+__all__: list[str] = []
+
+Options = dict[str, Any]
+
+
+def _powers(lowest: int, highest: int) -> tuple[int, ...]:
+    return tuple(1 << n for n in range(highest.bit_length()) if 1 << n >= lowest)
+
+
+_PRIME: dict[Option, Setting] = {Option("q", MODULI, "the modulus, a prime"): 3329}
+_RING: dict[Option, Setting] = {
+    Option("n", _powers(8, 1024), "coefficients in a polynomial"): 256,
+    **_PRIME,
+    Option("layers", range(2, 11), "of the transform; by default all, or else one fewer"): AUTO,
+    Option("root", range(1, 1 << 32), "of order 2^(layers+1); by default the smallest"): AUTO,
+}
+_LANES = Option("lanes", _powers(1, 16), "coefficients a beat")
+# From n = 64, a polynomial fills its last word whatever its fields are.
+_BEATS = {Option("n", _powers(64, 1024), "coefficients in a polynomial"): 256, **_PRIME}
+_BEATS |= {_LANES: (1, 4, 8)}
+_FIELD = Option("d", range(1, 33), "bits in a field; fewer than q has compresses")
+
+
+def _ring(options: Options) -> Ring:
+    names = ("n", "q", "layers", "root")
+    return ring(**{name: options[name] for name in names if options[name] != AUTO})
+
+
+def _beats(options: Options) -> Beats:
+    return Beats(options["n"], Modulus(options["q"]), options["lanes"])
+
+
+def _settle_prime(options: Options) -> Options:
+    Modulus(options["q"])
+    return options
+
+
+def _settle_ring(options: Options) -> Options:
+    chosen = _ring(options)
+    return options | {"layers": chosen.layers, "root": chosen.root}
+
+
+def _settle_ntt(options: Options) -> Options:
+    options = _settle_ring(options)
+    if options["lanes"] == AUTO:
+        options["lanes"] = options["butterflies"]
+    ntt.require_fit(options["n"], butterflies=options["butterflies"], lanes=options["lanes"])
+    return options
+
+
+def _settle_multiply(options: Options) -> Options:
+    pointwise.require_fit(_ring(options), lanes=options["lanes"])
+    return _settle_ring(options)
+
+
+def _settle_codec(options: Options) -> Options:
+    q, d = options["q"], options["d"]
+    if d > (bits := Modulus(q).bits):
+        raise InputError(f"d cannot be {d}: q={q} has {bits} bits, so choose from 1 to {bits}")
+    return options
+
+
+def _ntt(*, butterflies: int, lanes: int, **options: Any) -> wiring.Component:
+    return SelfWiping(ntt.Ntt(_ring(options), butterflies=butterflies, lanes=lanes))
+
+
+def _multiply(*, lanes: int, slots: int, **options: Any) -> wiring.Component:
+    return SelfWiping(pointwise.Pointwise(_ring(options), lanes=lanes, slots=slots))
+
+
+def entries() -> Iterator[Entry]:
+    standard = Standing.STANDARD
+    yield block(
+        "modular",
+        "add, subtract and multiply modulo a prime",
+        standard,
+        lambda q: ModularUnit(Modulus(q)),
+        _PRIME,
+        settle=_settle_prime,
+    )
+    yield block(
+        "butterfly",
+        "a forward and inverse NTT butterfly",
+        standard,
+        lambda q: Streamed(Butterfly(Modulus(q))),
+        _PRIME,
+        settle=_settle_prime,
+    )
+    yield block(
+        "ntt",
+        "the number-theoretic transform and its inverse",
+        standard,
+        _ntt,
+        {
+            **_RING,
+            Option("butterflies", _powers(1, 64), "working at once"): (1, 4, 16),
+            Option("lanes", _powers(1, 64), "coefficients a beat; by default butterflies"): AUTO,
+        },
+        settle=_settle_ntt,
+    )
+    yield block(
+        "ntt-multiply",
+        "sums of products of transformed polynomials",
+        standard,
+        _multiply,
+        {**_RING, _LANES: (1, 4, 8), Option("slots", range(1, 17), "polynomials held"): 1},
+        settle=_settle_multiply,
+    )
+    yield block(
+        "rejection-sampler",
+        "uniform polynomials from public bits",
+        standard,
+        lambda **options: RejectionSampler(_beats(options)),
+        _BEATS,
+        settle=_settle_prime,
+    )
+    yield block(
+        "binomial-sampler",
+        "noise from the centred binomial distribution",
+        standard,
+        lambda eta, **options: Fixed(BinomialSampler(_beats(options), [eta]), eta=eta),
+        {**_BEATS, Option("eta", range(1, 17), "the largest sample"): 2},
+        "cbd",
+        settle=_settle_prime,
+    )
+    yield block(
+        "encoder",
+        "compress, and encode in d-bit fields",
+        standard,
+        lambda d, **options: Fixed(Encoder(_beats(options), [d]), bits=d),
+        {**_BEATS, _FIELD: 10},
+        "compress",
+        settle=_settle_codec,
+    )
+    yield block(
+        "decoder",
+        "decode d-bit fields, and decompress",
+        standard,
+        lambda d, **options: Fixed(Decoder(_beats(options), [d]), bits=d),
+        {**_BEATS, _FIELD: 10},
+        "decompress",
+        settle=_settle_codec,
+    )
