@@ -37,7 +37,7 @@ class Option:
 MEMORIES = Option("memories", ("bram", "lut"), "where the memories go")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Entry:
     """A core, which has ``operations``, or a building block, which has none."""
 
@@ -104,6 +104,9 @@ class Design:
         if self.operations:
             return self._entry.build(self.operations, **self.options)
         return self._entry.build(**self.options)
+
+    def __hash__(self) -> int:
+        return hash((self._entry, frozenset(self.options.items()), self.operations))
 
     def __str__(self) -> str:
         details = [self.preset, *(f"{name}={value}" for name, value in self.options.items())]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from itertools import groupby
 from operator import add
 
 from amaranth import Cat, Const, Value
@@ -44,10 +45,12 @@ def times_constant(value: Value, factor: int) -> Value:
 
 
 def at_least(value: Value, bound: int) -> Value:
-    """``value >= bound`` in gates: the operator would take a carry chain, which is larger."""
+    """``value >= bound``, for a bound that it can reach. The operator would take more LUTs."""
     result: Value = Const(1)
-    for n, bit in enumerate(value):
-        result = bit & result if bound >> n & 1 else bit | result
+    for ones, places in groupby(range(len(value)), key=lambda n: bound >> n & 1):
+        first, *rest = places
+        run = value[first : first + len(rest) + 1]
+        result = run.all() & result if ones else run.any() | result
     return result
 
 

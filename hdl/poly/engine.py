@@ -116,12 +116,10 @@ class PolynomialEngine(wiring.Component):
     def _tap(self, m: Module, name: str, unit: Any) -> dict[str, Stream]:
         """``unit``'s output, for each unit that it goes to."""
         commands = commands_to(tap_of(name), self._programs)
-        if not all(command["sinks"] for command in commands):
-            raise ValueError(f"a polynomial from {name} is never used")
         sinks = {sink for command in commands for sink in command["sinks"]}
         request = getattr(unit, "request", None)
         if request is None and len(sinks) <= 1:
-            return {sink: unit.o for sink in sinks}
+            return dict.fromkeys(sinks, unit.o)
 
         layout = data.StructLayout({}) if request is None else request.payload.shape()
         tap = Tap(self._beats, layout, commands)

@@ -9,6 +9,7 @@ last shuffle restores the order.
 
 import enum
 from dataclasses import dataclass
+from itertools import pairwise
 
 from amaranth.utils import exact_log2
 
@@ -79,7 +80,7 @@ class Plan:
         """Idle cycles after each layer, where a row can be read ``loop`` cycles after its step."""
         bits = [layer.row_bit for layer in self.layers(inverse)]
         # A step needs rows from the same step of the layer before, and from one this much later.
-        leads = [0 if a == b else 1 << min(a, b) for a, b in zip(bits, bits[1:], strict=False)]
+        leads = [0 if a == b else 1 << min(a, b) for a, b in pairwise(bits)]
         return [max(0, loop + lead - self.steps) for lead in leads] + [0]
 
     def _twiddles(self, depth: int, inverse: bool) -> tuple[tuple[int, ...], ...]:

@@ -1,24 +1,23 @@
 """The number-theoretic transform, forward and inverse, on a stream of polynomials."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In
 from amaranth.utils import ceil_log2
 
 from ..arith.butterfly import Butterfly
-from ..arith.tables import lookup
 from ..errors import InputError
 from ..stream.gearbox import regroup
 from ..stream.ram import WIPE, Ram, share_wipe
-from ..stream.sequencer import probe
 from ..stream.stages import Stream, choose, delayed, staged, stream_in, stream_out
 from .buffers import Inlet, Outlet
-from .layers import Layer, Order, Plan
+from .layers import Plan
 from .ring import Beats, Ring
+from .walk import Walk
 
 __all__: list[str] = []
 
@@ -66,13 +65,16 @@ class Ntt(wiring.Component):
         banks = [Ram(width=row.size, depth=plan.steps, style=self._style) for _ in range(2)]
         m.submodules.even, m.submodules.odd = banks
         share_wipe(m, self.wipe, inlet, outlet, *banks)
-        beat, width = self.i.payload, narrow.layout.size
-        starts = range(0, self._beats.layout.size, width)
-        parts = Cat(Cat(beat.data.as_value()[n : n + width], beat.inverse) for n in starts)
-        regroup(m, "split", self.i, inlet.i, parts)
-        regroup(m, "join", outlet.o, self.o)
+        self._join_ports(m, inlet, outlet)
 
-        reading, twiddle_address = self._walk(m, inlet, outlet)
+        m.submodules.walk = walk = Walk(plan, LOOP)
+        m.d.comb += [
+            walk.loaded.eq(inlet.full),
+            walk.loaded_inverse.eq(inlet.inverse),
+            inlet.release.eq(walk.release),
+            walk.emptied.eq(outlet.emptied),
+        ]
+        reading = walk.reading
         fetched = delayed(m, reading, 1, "fetched")
         computing = delayed(m, fetched, 1, "computing")
         writing = delayed(m, computing, LOOP - 3, "writing")
@@ -81,21 +83,14 @@ class Ntt(wiring.Component):
         for bank, address in zip(banks, reading.addresses, strict=True):
             m.d.comb += [bank.read_enable.eq(1), bank.read_address.eq(address)]
         stored = [value for bank in banks for value in row(bank.read_data)]
-        sources = [*self._orders(stored)[:2], *self._orders(list(inlet.rows))[::3]]
+        straight, swapped, _, _ = self._orders(stored)
+        loaded, _, _, unshuffled = self._orders(list(inlet.rows))
+        sources = [straight, swapped, loaded, unshuffled]
         operands = inlet.rows.shape()(staged(m, "operands", choose(fetched.source, sources)))
 
-        results: list[Any] = [None] * len(operands)
-        for n, twiddle in enumerate(self._twiddles(m, twiddle_address)):
-            m.submodules[f"butterfly{n}"] = butterfly = Butterfly(modulus)
-            m.d.comb += [
-                butterfly.a.eq(operands[n]),
-                butterfly.b.eq(operands[n + plan.butterflies]),
-                butterfly.w.eq(twiddle),
-                butterfly.inverse.eq(computing.inverse),
-            ]
-            results[n :: plan.butterflies] = butterfly.x, butterfly.y
-
-        rows = choose(writing.order, self._orders(results))
+        results = self._compute(m, operands, self._twiddles(m, walk.twiddle), computing.inverse)
+        rows = Signal(2 * row.size)
+        m.d.comb += rows.eq(choose(writing.order, self._orders(results)))
         for n, bank in enumerate(banks):
             m.d.comb += [
                 bank.write_enable.eq(writing.to_banks),
@@ -110,6 +105,28 @@ class Ntt(wiring.Component):
         ]
         return m
 
+    def _join_ports(self, m: Module, inlet: Inlet, outlet: Outlet) -> None:
+        """The buffers take at most a row at a time, so wider beats go through gearboxes."""
+        beat, width = self.i.payload, outlet.o.payload.shape().size
+        starts = range(0, self._beats.layout.size, width)
+        parts = Cat(Cat(beat.data.as_value()[n : n + width], beat.inverse) for n in starts)
+        regroup(m, "split", self.i, inlet.i, parts)
+        regroup(m, "join", outlet.o, self.o)
+
+    def _compute(
+        self, m: Module, rows: Any, twiddles: Sequence[Value], inverse: Value
+    ) -> list[Value]:
+        butterflies = [Butterfly(self._beats.modulus) for _ in twiddles]
+        for n, butterfly in enumerate(butterflies):
+            m.submodules[f"butterfly{n}"] = butterfly
+            m.d.comb += [
+                butterfly.a.eq(rows[n]),
+                butterfly.b.eq(rows[n + len(butterflies)]),
+                butterfly.w.eq(twiddles[n]),
+                butterfly.inverse.eq(inverse),
+            ]
+        return [unit.x for unit in butterflies] + [unit.y for unit in butterflies]
+
     def _orders(self, values: Sequence[Value]) -> list[Value]:
         """Two rows in each :class:`Order`."""
         half, shuffle = self._plan.butterflies, self._plan.shuffle
@@ -119,65 +136,6 @@ class Ntt(wiring.Component):
             Cat(values[source] for source in shuffle),
             Cat(values[shuffle.index(place)] for place in range(2 * half)),
         ]
-
-    def _walk(self, m: Module, inlet: Inlet, outlet: Outlet) -> tuple[Any, Value]:
-        """Count through the steps of each layer. Gives the step to read, and its twiddles' index."""
-        plan, count = self._plan, self._plan.ring.layers
-        layer, step = Signal(range(count)), Signal(range(plan.steps))
-        first, last = Signal(init=1), Signal()
-        outlet_taken, held_inverse = Signal(), Signal()
-        inverse = Mux(first, inlet.inverse, held_inverse)
-        pauses = [plan.pauses(direction, LOOP) for direction in (False, True)]
-        pause = Signal(range(max(map(max, pauses)) + 1))
-        twiddle = Signal(range(sum(len(layer.twiddles) for layer in plan.layers(False))))
-
-        def by_layer(rows: Sequence[Sequence[int]]) -> Value:
-            return lookup(Cat(inverse, layer), lambda n: rows[n & 1][min(n >> 1, count - 1)])
-
-        def of_layer(field: Callable[[Layer], int]) -> Value:
-            return by_layer([[*map(field, plan.layers(direction))] for direction in (False, True)])
-
-        below = Signal.like(step)
-        m.d.comb += below.eq(of_layer(lambda layer: (1 << layer.row_bit) - 1))
-        working = ~pause.any() & Mux(first, inlet.full, ~(last & outlet_taken))
-        probe(m, "ntt", busy=~first | inlet.full, stalled=(~first | inlet.full) & ~working)
-        m.d.comb += inlet.release.eq(first & step.all())
-        with m.If(outlet.emptied):
-            m.d.sync += outlet_taken.eq(0)
-        with m.If(pause.any()):
-            m.d.sync += pause.eq(pause - 1)
-        with m.If(working):
-            m.d.sync += [step.eq(step + 1), twiddle.eq(twiddle + (step | ~below).all())]
-        with m.If(step.all()):  # a layer that has begun never stops
-            m.d.sync += [layer.eq(layer + 1), first.eq(last), last.eq(layer == count - 2)]
-            m.d.sync += [held_inverse.eq(inverse), pause.eq(by_layer(pauses))]
-            with m.If(last):
-                m.d.sync += [layer.eq(0), twiddle.eq(0), outlet_taken.eq(1)]
-
-        reads, writes = Signal(Order), Signal(Order)
-        m.d.comb += [
-            reads.eq(of_layer(lambda layer: layer.reads)),
-            writes.eq(of_layer(lambda layer: layer.writes)),
-        ]
-        odd = step.xor()
-        low = (step & ~below) | (step & below)[1:]
-        high = low | (below ^ below[1:])
-        fields = {
-            "step": step,
-            "addresses": Cat(Mux(odd, high, low), Mux(odd, low, high)),
-            "source": Cat(
-                Mux(first, reads == Order.UNSHUFFLED, (reads == Order.BY_PARITY) & odd), first
-            ),
-            "order": Mux((writes == Order.BY_PARITY) & ~odd, Order.STRAIGHT, writes),
-            "inverse": inverse,
-            "to_banks": working & ~last,
-            "to_outlet": working & last,
-        }
-        layout = {name: len(value) for name, value in fields.items()}
-        layout["addresses"] = data.ArrayLayout(len(step), 2)
-        reading: Any = Signal(data.StructLayout(layout))
-        m.d.sync += [reading[name].eq(value) for name, value in fields.items()]
-        return reading, staged(m, "twiddle_address", Cat(twiddle, inverse))
 
     def _twiddles(self, m: Module, address: Value) -> list[Value]:
         """Each butterfly's twiddle, two cycles later. The ROM has them in the order of use."""

@@ -44,16 +44,23 @@ class Program:
     """Collects an operation's steps. Each unit does its own in order, as its inputs arrive."""
 
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self._steps: list[Step] = []
+        self._taken: list[_Term] = []
+
+    def steps(self) -> list[Step]:
+        for term in self._taken:
+            if not term.sinks:
+                raise ValueError(f"a polynomial from {term.unit} is never used")
+        return self._steps
 
     def run(self, *steps: Step) -> None:
-        self.steps += steps
+        self._steps += steps
 
     def take(self, unit: str, **request: int) -> Polynomial:
         """The next polynomial from ``unit``."""
-        sinks: list[str] = []
-        self.run(start(tap_of(unit), sinks=sinks, **request))
-        return Polynomial((_Term(unit, sinks),))
+        self._taken.append(term := _Term(unit, sinks=[]))
+        self.run(start(tap_of(unit), sinks=term.sinks, **request))
+        return Polynomial((term,))
 
     def give(self, unit: str, polynomial: Polynomial, **settings: int) -> None:
         terms = {term.unit: term.sign for term in polynomial.terms}
@@ -86,7 +93,7 @@ class Program:
         return slot
 
     def dot(self, row: Sequence[Polynomial], slots: Iterable[int]) -> Polynomial:
-        """The sum of each of ``row`` times a held polynomial. ``slots`` may hold them as it goes."""
+        """The sum of each of ``row`` times a held polynomial, which ``slots`` may hold lazily."""
         for n, (polynomial, slot) in enumerate(zip(row, slots, strict=True)):
             self.give(POINTWISE, polynomial, slot=slot, add=n > 0, give=n == len(row) - 1)
         return self.take(POINTWISE)

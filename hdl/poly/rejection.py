@@ -87,9 +87,7 @@ class RejectionSampler(wiring.Component):
             rotated = [holders[(lane - shift) % lanes] for shift in range(lanes)]
             source = staged(m, f"source{lane}", choose(fill, rotated))
             picked = staged(m, f"picked{lane}", choose(source[:bits], list(candidates)))
-            was_filled = delayed(
-                m, at_least(fill, lane + 1) & (lane + 1 < lanes), 2, f"filled{lane}"
-            )
+            was_filled = delayed(m, fill > lane, 2, f"filled{lane}")
             waiting = Signal.like(picked, name=f"waiting{lane}")
             with m.If(arrived & (row_ends | ~was_filled)):
                 m.d.sync += waiting.eq(picked)

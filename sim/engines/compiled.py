@@ -4,6 +4,8 @@ import ctypes
 import itertools
 import os
 import random
+from collections import defaultdict
+from collections.abc import Mapping
 from ctypes import POINTER, c_char_p, c_int, c_uint64, c_void_p
 from pathlib import Path
 
@@ -64,13 +66,13 @@ def _load(path: Path) -> ctypes.CDLL:
     return library
 
 
-class CompiledLink(Link):
-    def __init__(self, design: Design, waveform: Waveform | None = None) -> None:
+class VerilogLink(Link):
+    """Runs any Verilog whose module ``top`` has a core's pins."""
+
+    def __init__(self, verilog: str, top: str, waveform: Waveform | None = None) -> None:
         super().__init__()
         every_wire = bool(waveform and waveform.signals)
-        self._library = _load(
-            build_simulator(emit(design), top_name(design), every_wire=every_wire)
-        )
+        self._library = _load(build_simulator(verilog, top, every_wire=every_wire))
         self._bench = self._library.bench_create()
         self._output = (_Word * _OUTPUT_WORDS)()
 
@@ -133,12 +135,27 @@ class CompiledLink(Link):
                 state[item.name.decode()] = state.get(item.name.decode(), b"") + contents
         return state
 
+    def overwrite(self, state: Mapping[str, bytes]) -> None:
+        """Set some registers and RAMs, which are given as :meth:`state` gives them."""
+        rest = dict(state)
+        for item in self._items:
+            if item.is_state and (name := item.name.decode()) in rest:
+                size = item.word_bytes * item.depth
+                ctypes.memmove(item.chunks, rest[name], min(size, len(rest[name])))
+                rest[name] = rest[name][size:]
+        self._library.bench_keep_writes(self._bench)
+
     def scramble(self, seed: int) -> None:
         """Give every register and RAM word a random value, as power-up may."""
-        generator = random.Random(seed)
+        generator, state = random.Random(seed), defaultdict(bytes)
         for item in self._items:
             if item.is_state:
                 words = (generator.getrandbits(item.width) for _ in range(item.depth))
                 contents = b"".join(word.to_bytes(item.word_bytes, "little") for word in words)
-                ctypes.memmove(item.chunks, contents, len(contents))
-        self._library.bench_keep_writes(self._bench)
+                state[item.name.decode()] += contents
+        self.overwrite(state)
+
+
+class CompiledLink(VerilogLink):
+    def __init__(self, design: Design, waveform: Waveform | None = None) -> None:
+        super().__init__(emit(design), top_name(design), waveform)

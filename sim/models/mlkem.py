@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from itertools import count
 
 from .ntt import intt, multiply, ntt
 
@@ -34,9 +33,11 @@ class MlKem:
         self.q, self._ring = q, {"q": q, "root": root}
 
     def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
-        d, z, k = coins[:32], coins[32:], self.k
-        seeds = hashlib.sha3_512(d + bytes([k])).digest()
-        rho, sigma = seeds[:32], seeds[32:]
+        seeds = hashlib.sha3_512(coins[:32] + bytes([self.k])).digest()
+        return self.expand_keys(seeds[:32], seeds[32:], coins[32:])
+
+    def expand_keys(self, rho: bytes, sigma: bytes, z: bytes) -> tuple[bytes, bytes]:
+        k = self.k
         noise = [ntt(self._noise(sigma, n, self.eta1), **self._ring) for n in range(2 * k)]
         s, e = noise[:k], noise[k:]
         t = [
@@ -69,12 +70,11 @@ class MlKem:
 
     def matrix_entry(self, rho: bytes, i: int, j: int) -> tuple[Polynomial, int]:
         """A[i][j], and the SHAKE blocks that it took."""
-        for blocks in count(3):
-            stream = hashlib.shake_128(rho + bytes([j, i])).digest(168 * blocks)
-            kept = [x for x in byte_decode(stream, 12) if x < self.q]
-            if len(kept) >= _N:
-                return kept[:_N], blocks
-        raise AssertionError
+        xof, kept, blocks = hashlib.shake_128(rho + bytes([j, i])), [], 0
+        while len(kept) < _N:
+            blocks += 1
+            kept += [x for x in byte_decode(xof.digest(168 * blocks)[-168:], 12) if x < self.q]
+        return kept[:_N], blocks
 
     def _encrypt(self, ek: bytes, m: bytes, r: bytes) -> bytes:
         k, rho, parts = self.k, ek[-32:], []

@@ -6,7 +6,7 @@ from pqhdl.cli.main import main
 from pqhdl.hdl import catalog
 from pqhdl.sim.kat.records import PUBLISHED_DIGESTS, Record, model_record
 from support.cores import every_design, flip
-from support.vectors import rsp_file
+from support.vectors import answer_files
 
 CORE = "frodokem-640-shake"
 
@@ -28,7 +28,9 @@ def test_list(pqhdl):
     assert all(name in out for name in catalog.names())
     assert all("non-standard" in line for line in out.splitlines() if "-trivium " in line)
     listing = json.loads(pqhdl("list", "--json")[1])
-    assert listing["cores"][0]["presets"]["fast"]["lanes"] == 128
+    entries = {entry["name"]: entry for entry in listing["cores"] + listing["blocks"]}
+    assert entries[CORE]["presets"]["fast"]["lanes"] == 128
+    assert entries["ntt"]["options"]["q"] == {"min": 3, "max": 2**32 - 1}
 
 
 def test_generate_treats_a_path_as_text(pqhdl, tmp_path):
@@ -39,11 +41,21 @@ def test_generate_treats_a_path_as_text(pqhdl, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("settings", "layers", "root"),
+    [("n=1024 q=12289 butterflies=4", 10, 7), ("q=8380417", 8, 1753), ("root=auto", 7, 17)],
+)
+def test_generate_records_what_it_chose(pqhdl, tmp_path, settings, layers, root):
+    assert pqhdl("generate", "ntt", *(f"--set={s}" for s in settings.split()), "-o", ".")[0] == 0
+    options = json.loads((tmp_path / "manifest.json").read_text())["options"]
+    assert (options["layers"], options["root"], options["lanes"]) == (layers, root, 4)
+
+
+@pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ("", "list,generate,sim,kat,synth"),
         ("build", "choose from"),
-        ("generate frodo", "no core or block 'frodo'; choose from frodokem-640-shake"),
+        ("generate frodo", "no core or block 'frodo'; choose from ml-kem-512"),
         (f"generate {CORE} --preset tiny", "small"),
         (f"generate {CORE} --set lanes=3", "choose from 1, 2, 4, 8, 16, 32, 64, 128"),
         (f"generate {CORE} --set lanes", "NAME=VALUE"),
@@ -52,6 +64,20 @@ def test_generate_treats_a_path_as_text(pqhdl, tmp_path):
         (f"generate {CORE} --masked", "no masked version"),
         (f"generate {CORE} --lanes 8", "--set NAME=VALUE"),
         ("generate trivium --set width=0", "1 to 256"),
+        ("generate ntt --set n=1000", "n cannot be 1000; choose from 8, 16"),
+        ("generate ntt --set q=3327", "q must be an odd prime, but 3 divides 3327"),
+        ("generate ntt --set q=4294967311", "choose from 3 to 4294967295"),
+        ("generate ntt --set n=1024", "1024 must divide q - 1, or 2048 for a complete"),
+        ("generate ntt --set layers=8", "order 512, but that does not divide q - 1 = 3328"),
+        ("generate ntt --set layers=9", "n=256 has at most 8"),
+        ("generate ntt --set root=18", "its power 128 must be -1; the smallest is 17"),
+        ("generate ntt --set root=3346", "it must be below q"),
+        ("generate ntt --set n=8", "butterflies cannot be 4: n=8 allows up to 2"),
+        ("generate ntt --set q=auto", "q cannot be 'auto'"),
+        ("generate ntt-multiply --set n=32", "lanes cannot be 4: n=32 allows up to 2"),
+        ("generate ntt-multiply --set layers=4", "products need 5 or more"),
+        ("generate modular --set q=4096", "2 divides 4096"),
+        ("generate encoder --set d=13", "choose from 1 to 12"),
         ("generate keccak --ops keygen", "building block"),
         ("sim keccak", "building block"),
         (f"sim {CORE} --engine verilator", "cxxrtl"),
@@ -104,10 +130,12 @@ def test_kat_fails_when_no_case_ran(pqhdl, tmp_path):
 
 @pytest.mark.parametrize(("name", "preset"), every_design())
 def test_kat_passes_the_official_file(pqhdl, name, preset):
-    status, out, _ = pqhdl("kat", name, rsp_file(name), "--preset", preset, "--json")
+    status, out, _ = pqhdl("kat", name, *answer_files(name), "--preset", preset, "--json")
     report = json.loads(out)
     assert status == 0
-    assert report["passed"] == 3 * report["records"] >= 6
+    assert report["passed"] == report["ran"] >= 6
+    # ACVP's files hold three sets and a case a record; a .rsp record has three cases.
+    assert report["ran"] in (3 * report["records"], report["records"] / 3)
 
 
 def test_synth(pqhdl):

@@ -1,17 +1,20 @@
 """The port protocol: one suite for every core in the catalog."""
 
 import random
+from functools import partial
 
 import pytest
 
 from pqhdl.hdl import Status
 from pqhdl.sim.engines.link import STALL_INPUT, STALL_OUTPUT, Word, to_words
 from pqhdl.sim.host import command_packet
-from support.cores import case, every_core, flip, real_core, toy_frodo
+from support.cores import FLAGSHIPS, WIPE_CYCLES, case, every_core, flip, real_core, toy_frodo
 
 on_every_core = pytest.mark.parametrize(("name", "preset"), every_core())
-#: Longer than the wipe of any core.
-WIPE_CYCLES = 8192
+#: For the tests that take many operations.
+on_short_cores = pytest.mark.parametrize(
+    "create", [toy_frodo, lambda: real_core("ml-kem-768")], ids=["toy frodokem", "ml-kem"]
+)
 
 
 def status_of(link, words):
@@ -47,8 +50,9 @@ def test_stalls_change_no_result(name, preset):
     bench.check()
 
 
-def test_many_stall_patterns():
-    bench = toy_frodo()
+@on_short_cores
+def test_many_stall_patterns(create):
+    bench = create()
     for seed in range(40):
         bench.link.stalls = random_stalls(seed)
         bench.check(seed=seed)
@@ -111,7 +115,7 @@ def test_wrong_lengths(name, preset):
 
 
 @pytest.mark.parametrize(
-    "create", [toy_frodo, case(lambda: real_core("frodokem-640-shake"), quick=False)]
+    "create", [toy_frodo, *(case(partial(real_core, name), quick=False) for name in FLAGSHIPS)]
 )
 def test_every_wrong_length(create):
     check_wrong_lengths(create(), lambda size: set(range(size + 18)))
@@ -132,8 +136,9 @@ def test_bad_keep(name, preset):
     bench.check("decaps")
 
 
-def test_a_queue_of_commands_stays_in_step():
-    bench, packets, replies = toy_frodo(), [], []
+@on_short_cores
+def test_a_queue_of_commands_stays_in_step(create):
+    bench, packets, replies = create(), [], []
     generator, examples = random.Random(0), bench.examples()
     for _ in range(60):
         name = generator.choice(list(examples))
@@ -198,9 +203,13 @@ def test_zeroize_leaves_nothing(name, preset):
     check_wipes(real_core(name, preset), trials=1)
 
 
-@pytest.mark.parametrize("options", [{}, {"name": "frodokem-640-trivium", "lanes": 2}], ids=str)
-def test_zeroize_at_many_cycles(options):
-    check_wipes(toy_frodo(**options), trials=15)
+@on_short_cores
+def test_zeroize_at_many_cycles(create):
+    check_wipes(create(), trials=15)
+
+
+def test_zeroize_with_few_lanes():
+    check_wipes(toy_frodo(name="frodokem-640-trivium", lanes=2), trials=15)
 
 
 @on_every_core

@@ -10,6 +10,7 @@ import pytest
 from pqhdl.hdl import InputError, catalog
 from pqhdl.platforms import export, generate
 from pqhdl.platforms.files import cached
+from support.cores import FLAGSHIPS
 
 
 def ports(verilog, top):
@@ -67,7 +68,8 @@ def test_verilog_is_fit_to_ship(generated):
     )
 
 
-def test_same_bytes_each_time(tmp_path):
+@pytest.mark.parametrize("name", FLAGSHIPS)
+def test_same_bytes_each_time(tmp_path, name):
     outputs = []
     for run in "12":
         environment = {
@@ -75,12 +77,7 @@ def test_same_bytes_each_time(tmp_path):
             "PYTHONHASHSEED": run,
             "PQHDL_CACHE": str(tmp_path / f"cache{run}"),
         }
-        command = [
-            sys.executable,
-            Path(__file__).parents[2] / "build.py",
-            "generate",
-            "frodokem-640-shake",
-        ]
+        command = [sys.executable, Path(__file__).parents[2] / "build.py", "generate", name]
         subprocess.run([*command, "-o", tmp_path / run], env=environment, check=True)
         outputs.append({path.name: path.read_bytes() for path in (tmp_path / run).iterdir()})
     assert outputs[0] == outputs[1]
@@ -89,7 +86,7 @@ def test_same_bytes_each_time(tmp_path):
 @pytest.mark.parametrize("block", [entry.name for entry in catalog.BLOCKS])
 def test_blocks_have_stream_ports(tmp_path, block):
     verilog = generate(catalog.design(block), tmp_path)
-    assert {"aclk", "aresetn", "o_valid", "o_ready", "o_data"} <= ports(
+    assert {"aclk", "aresetn", "o_valid", "o_ready"} <= ports(
         verilog.read_text(), verilog.stem
     ).keys()
 

@@ -3,11 +3,11 @@ import pytest
 from pqhdl.hdl import catalog
 from pqhdl.sim import Simulation
 from pqhdl.sim.kat.check import check_record
+from pqhdl.sim.kat.files import read_answers
 from pqhdl.sim.kat.records import PUBLISHED_DIGESTS, UNOFFICIAL_DIGESTS, model_record
-from pqhdl.sim.kat.rsp import read_rsp
 from pqhdl.sim.models import model
 from support.cores import every_design
-from support.vectors import rsp_file
+from support.vectors import answer_files
 
 DIGESTS = PUBLISHED_DIGESTS | UNOFFICIAL_DIGESTS
 ALL_PASS = {"keygen": None, "encaps": None, "decaps": None}
@@ -21,11 +21,13 @@ def test_model_gives_the_first_record(name):
 
 
 @pytest.mark.parametrize("name", catalog.names())
-def test_model_gives_every_record_of_the_file(name):
-    entry = catalog.find(name)
-    records = read_rsp(rsp_file(name), entry)
-    assert len(records) >= 2
-    assert [r.values for r in records] == [model_record(entry, r.count).values for r in records]
+def test_model_gives_every_answer_of_the_files(name):
+    kem, cases = model(name), read_answers(answer_files(name), catalog.find(name)).cases
+    answered = [found.case for found in cases if found.case.results]
+    assert len(answered) >= 6
+    for case in answered:
+        results = getattr(kem, case.operation)(*case.operands)
+        assert (results if len(case.results) > 1 else (results,)) == tuple(case.results.values())
 
 
 @pytest.mark.parametrize(("name", "preset"), every_design())

@@ -4,8 +4,8 @@ import textwrap
 import pytest
 
 from pqhdl.hdl import InputError, catalog
+from pqhdl.sim.kat.files import read_answers
 from pqhdl.sim.kat.records import model_record
-from pqhdl.sim.kat.rsp import read_rsp
 
 ENTRY = catalog.find("frodokem-640-shake")
 RECORDS = [model_record(ENTRY, count) for count in (0, 1)]
@@ -35,8 +35,8 @@ SAVED_AS = {
 def test_reads_a_file_however_it_was_saved(tmp_path, form):
     path = tmp_path / "kat.rsp"
     path.write_bytes(SAVED_AS[form])
-    assert [(r.count, r.values) for r in read_rsp(path, ENTRY)] == [
-        (r.count, r.values) for r in RECORDS
+    assert [(found.number, found.case) for found in read_answers([path], ENTRY).cases] == [
+        (record.count, case) for record in RECORDS for case in record.cases(ENTRY)
     ]
 
 
@@ -54,7 +54,7 @@ BROKEN = {
     "lost count": (TEXT.replace("count = 1\n", ""), "line 10: a second seed"),
     "lost first count": (TEXT.replace("count = 0\n", ""), "line 3: seed comes before"),
     "a request file": (re.sub(r"pk = \w+", "pk =", TEXT), "line 5: pk is empty"),
-    "json": ('{"vsId": 1}', "line 1: this is JSON"),
+    "json": ('{"testGroups": []}', "line 1: this is JSON"),
     "binary": ("\x7fELF\x02\x1b[2J", r"line 1: .* but found '\\x7fELF\\x02\\x1b\[2J'"),
     "another size": (other_set("frodokem-976-shake"), "line 5: .* is for frodokem-976-shake"),
     "another generator": (other_set("frodokem-640-aes"), "line 5: .* is for frodokem-640-aes"),
@@ -68,7 +68,7 @@ def test_names_the_line_of_a_fault(tmp_path, fault):
     path = tmp_path / "kat.rsp"
     path.write_text(text)
     with pytest.raises(InputError, match=message):
-        read_rsp(path, ENTRY)
+        read_answers([path], ENTRY)
 
 
 def test_refuses_a_huge_file(tmp_path):
@@ -76,4 +76,4 @@ def test_refuses_a_huge_file(tmp_path):
     with path.open("wb") as file:
         file.truncate(256_000_001)
     with pytest.raises(InputError, match="limit of 256 MB"):
-        read_rsp(path, ENTRY)
+        read_answers([path], ENTRY)

@@ -12,13 +12,21 @@ from pqhdl.hdl.schemes import frodo
 from pqhdl.sim.engines import ENGINES
 from pqhdl.sim.host import Host
 from pqhdl.sim.models import model
+from pqhdl.sim.models.mlkem import MlKem
 
 #: What `make test` compiles. Between them they have each size, generator, preset and salting.
 QUICK = {
     ("frodokem-640-shake", "balanced"),
     ("efrodokem-976-aes", "fast"),
     ("frodokem-1344-trivium", "small"),
+    ("ml-kem-512", "small"),
+    ("ml-kem-768", "balanced"),
+    ("ml-kem-1024", "fast"),
 }
+#: One core of each family, on which `make test` runs the whole port suite.
+FLAGSHIPS = ("frodokem-640-shake", "ml-kem-768")
+#: Longer than the wipe of any core.
+WIPE_CYCLES = 8192
 
 
 def case(*values, quick):
@@ -30,10 +38,10 @@ def every_design():
 
 
 def every_core():
-    """Each core once. Only the smallest is quick."""
+    """Each core once. Only the flagships are quick."""
     presets = dict(QUICK)
     return [
-        case(name, presets.get(name, "balanced"), quick=name == "frodokem-640-shake")
+        case(name, presets.get(name, "balanced"), quick=name in FLAGSHIPS)
         for name in catalog.names()
     ]
 
@@ -48,14 +56,19 @@ class Bench:
         self.host = Host(self.link, design.operations)
 
     def examples(self, seed=0):
+        """Where rejection sampling makes timing follow a public seed, all share that seed."""
         generator = random.Random(seed)
         keygen, encaps, _ = self.design._entry.operations
         key_coins = generator.randbytes(keygen.operands[-1].size)
         coins = generator.randbytes(encaps.operands[-1].size)
-        pk, sk = self.model.keygen(key_coins)
+        rejects = isinstance(self.model, MlKem)
+        key_coins = bytes(32) + key_coins[32:] if rejects else key_coins
+        keys = pk, sk = self.model.keygen(key_coins)
+        if rejects:
+            pk, sk = self.model.expand_keys(pk[-32:], generator.randbytes(32), key_coins[32:])
         ct, ss = self.model.encaps(pk, coins)
         examples = {
-            "keygen": ([key_coins], [pk, sk]),
+            "keygen": ([key_coins], list(keys)),
             "encaps": ([pk, coins], [ct, ss]),
             "decaps": ([sk, ct], [ss]),
         }

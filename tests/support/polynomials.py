@@ -30,3 +30,7 @@ def schoolbook(f, g, q):
     """The product modulo X^n + 1."""
     n = len(f)
     return [sum(f[i] * g[j - i] * (-1 if i > j else 1) for i in range(n)) % q for j in range(n)]
+
+
+def to_words(fields, bits):
+    return split(join(fields, bits), 64, len(fields) * bits // 64)

@@ -15,6 +15,8 @@ def vector_files(pattern):
     return files
 
 
-def rsp_file(core):
+def answer_files(core):
+    if core.startswith("ml-kem"):
+        return vector_files("mlkem/*/internalProjection.json")
     (path,) = (path for path in vector_files("*/*.rsp") if path.stem.lower() == core)
-    return path
+    return [path]

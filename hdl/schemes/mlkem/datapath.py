@@ -41,7 +41,7 @@ __all__: list[str] = []
 def _steps(parameters: Parameters, operation: Operation) -> list[Step]:
     program = MlKemProgram(parameters)
     getattr(program, operation.name)()
-    return program.steps
+    return program.steps()
 
 
 class MlKemEngine(Engine):

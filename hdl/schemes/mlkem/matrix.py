@@ -34,11 +34,11 @@ LOAN = wiring.Signature(
 
 
 class MatrixExpander(wiring.Component):
-    """Gives the k x k entries of A, or of its transpose, row by row. ``seed`` must come first.
+    """Gives the k x k entries of A, or of its transpose, row by row, once after each reset.
 
-    It asks for the next entries without waiting to learn whether three blocks were enough, so the
-    sponge never idles. If they were not, it flushes the sponge, asks again for an endless digest,
-    and skips what it has already used.
+    ``seed`` must come before the command. It asks for the next entries without waiting to learn
+    whether three blocks were enough, so the sponge never idles. If they were not, it flushes the
+    sponge, asks again for an endless digest, and skips what it has already used.
     """
 
     control: Any

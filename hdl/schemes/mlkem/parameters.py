@@ -9,6 +9,7 @@ __all__: list[str] = []
 
 #: The size of every seed, hash and message, and of the shared secret.
 SEED_BYTES = 32
+RING = ring(n=256, q=3329, root=17)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +19,7 @@ class Parameters:
     eta2: int = 2
     du: int
     dv: int
-    ring: Ring = ring(n=256, q=3329, root=17)
+    ring: Ring = RING
 
     @property
     def name(self) -> str:

@@ -22,7 +22,7 @@ UNIFORM = "uniform"
 
 
 class MlKemProgram(Program):
-    """Call one of ``keygen``, ``encaps`` and ``decaps`` to fill ``steps``."""
+    """Call one of ``keygen``, ``encaps`` and ``decaps``, then take the ``steps``."""
 
     def __init__(self, parameters: Parameters) -> None:
         super().__init__()

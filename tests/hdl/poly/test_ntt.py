@@ -1,5 +1,6 @@
 import pytest
 
+from pqhdl.hdl import catalog
 from pqhdl.hdl.poly.ntt import Ntt
 from pqhdl.hdl.poly.pointwise import Pointwise
 from pqhdl.hdl.poly.ring import ring
@@ -32,7 +33,7 @@ def products(r, jobs, lanes, stall=0.0, slots=2):
 
 
 @pytest.mark.parametrize("layers", [2, 3, 4, 5])
-@pytest.mark.parametrize(("butterflies", "lanes"), [(1, 1), (2, 2), (4, 1), (8, 4)])
+@pytest.mark.parametrize(("butterflies", "lanes"), [(1, 1), (2, 2), (4, 1), (8, 4), (1, 4)])
 def test_both_directions_in_any_order_with_stalls(layers, butterflies, lanes):
     r, inverses = ring(n=32, q=193, layers=layers), [0, 1, 1, 0, 0, 1]
     inputs = random_polynomials(32, 193, len(inverses))
@@ -65,6 +66,34 @@ def test_transform_multiply_inverse_is_the_schoolbook_product(n, q, butterflies)
     for cycles in (forward_cycles, inverse_cycles):
         ideal, taken = n // 2 * r.layers // butterflies, cycles[0] - (n // lanes - 1)
         assert ideal < taken <= 1.15 * ideal + FILL
+
+
+def test_the_model_gives_remainders_in_bit_reversed_order():
+    f = random_polynomials(256, 8380417, 2)[1]
+    for q, root, layers in ((3329, 17, 7), (8380417, 1753, 8)):
+        degree, expected = 256 >> layers, []
+        for block in range(1 << layers):
+            point = pow(root, 2 * int(f"{block:0{layers}b}"[::-1], 2) + 1, q)
+            parts = (enumerate(f[offset::degree]) for offset in range(degree))
+            expected += [sum(c * pow(point, n, q) for n, c in part) % q for part in parts]
+        assert ntt(f, q=q, root=root) == expected
+        assert intt(expected, q=q, root=root) == [c % q for c in f]
+
+
+def test_the_blocks_of_the_catalog_multiply_with_a_root_of_ones_own():
+    options, q = {"n": 64, "q": 257, "root": 13, "lanes": 4}, 257
+    _, f, g = random_polynomials(64, q, 3)
+
+    def run(name, jobs, count):
+        dut = catalog.core(name, **options)
+        beats = [beat for f, settings in jobs for beat in to_beats(f, 9, 4, settings)]
+        beats, _ = run_streams(dut, [(dut.i, beats)], dut.o, 16 * count, stall=0.2)
+        return from_beats(beats, 9, 4, 64)
+
+    f_hat, g_hat = run("ntt", [(f, 0), (g, 0)], 2)
+    assert f_hat == ntt(f, q=q, root=13)
+    (product,) = run("ntt-multiply", [(f_hat, 0b001), (g_hat, 0b100)], 1)
+    assert run("ntt", [(product, 1)], 1) == [schoolbook(f, g, q)]
 
 
 @pytest.mark.parametrize("stall", [0, 0.4])

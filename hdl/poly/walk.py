@@ -1,0 +1,109 @@
+"""The NTT's control: which rows each cycle works on."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2, exact_log2
+
+from ..arith.tables import lookup
+from ..stream.sequencer import probe
+from .layers import Layer, Order, Plan
+
+__all__: list[str] = []
+
+
+class Walk(wiring.Component):
+    """Counts through the steps of each layer, and describes each in ``reading``.
+
+    The first layer waits until the inlet is ``loaded``, and ends with ``release``. The last waits
+    until the outlet has been ``emptied`` of the polynomial before.
+    """
+
+    loaded: Signal
+    loaded_inverse: Signal
+    release: Signal
+    emptied: Signal
+    reading: Any
+    twiddle: Signal
+
+    def __init__(self, plan: Plan, loop: int) -> None:
+        self._plan = plan
+        self._pauses = [plan.pauses(inverse, loop) for inverse in (False, True)]
+        self._layers = [plan.layers(inverse) for inverse in (False, True)]
+        bits = exact_log2(plan.steps)
+        reading = {
+            "step": bits,
+            "addresses": data.ArrayLayout(bits, 2),
+            "source": 2,  # the banks, straight or swapped; the inlet, straight or unshuffled
+            "order": 2,  # of the results, where BY_PARITY means swapped
+            "inverse": 1,
+            "to_banks": 1,
+            "to_outlet": 1,
+        }
+        twiddle_rows = sum(len(layer.twiddles) for layer in self._layers[0])
+        super().__init__(
+            {
+                "loaded": In(1),
+                "loaded_inverse": In(1),
+                "release": Out(1),
+                "emptied": In(1),
+                "reading": Out(data.StructLayout(reading)),
+                "twiddle": Out(ceil_log2(twiddle_rows) + 1),  # its top bit is the direction
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        count = self._plan.ring.layers
+        layer, step = Signal(range(count)), Signal(range(self._plan.steps))
+        first, last = Signal(init=1), Signal()
+        inverse, held_inverse, outlet_taken = Signal(), Signal(), Signal()
+        pause = Signal(range(max(map(max, self._pauses)) + 1))
+        twiddle = Signal.like(self.twiddle[1:])
+
+        def by_layer(rows: Sequence[Sequence[int]]) -> Value:
+            return lookup(Cat(inverse, layer), lambda n: rows[n & 1][min(n >> 1, count - 1)])
+
+        def field(read: Callable[[Layer], int]) -> Value:
+            return by_layer([[*map(read, layers)] for layers in self._layers])
+
+        below = Signal.like(step)  # the bits of the step that lie below the layer's row bit
+        busy = ~first | self.loaded
+        working = busy & ~pause.any() & ~(last & outlet_taken)
+        probe(m, "ntt", busy=busy, stalled=busy & ~working)
+        m.d.comb += [
+            inverse.eq(Mux(first, self.loaded_inverse, held_inverse)),
+            below.eq(field(lambda layer: (1 << layer.row_bit) - 1)),
+            self.release.eq(first & step.all()),
+        ]
+        with m.If(self.emptied):
+            m.d.sync += outlet_taken.eq(0)
+        with m.If(pause.any()):
+            m.d.sync += pause.eq(pause - 1)
+        with m.If(working):
+            m.d.sync += [step.eq(step + 1), twiddle.eq(twiddle + (step | ~below).all())]
+        with m.If(step.all()):  # a layer that has begun never stops
+            m.d.sync += [layer.eq(layer + 1), first.eq(last), last.eq(layer == count - 2)]
+            m.d.sync += [held_inverse.eq(inverse), pause.eq(by_layer(self._pauses))]
+            with m.If(last):
+                m.d.sync += [layer.eq(0), twiddle.eq(0), outlet_taken.eq(1)]
+
+        # A row's address is its index without the lowest bit, which the bank implies.
+        low = (step & ~below) | (step & below)[1:]
+        high, odd = low | (below ^ below[1:]), step.xor()
+        reads, writes = field(lambda layer: layer.reads), field(lambda layer: layer.writes)
+        reordered = (reads == Order.UNSHUFFLED) | ((reads == Order.BY_PARITY) & odd)
+        m.d.sync += [
+            self.reading.step.eq(step),
+            self.reading.addresses.eq(Cat(Mux(odd, high, low), Mux(odd, low, high))),
+            self.reading.source.eq(Cat(reordered, first)),
+            self.reading.order.eq(Mux((writes == Order.BY_PARITY) & ~odd, Order.STRAIGHT, writes)),
+            self.reading.inverse.eq(inverse),
+            self.reading.to_banks.eq(working & ~last),
+            self.reading.to_outlet.eq(working & last),
+            self.twiddle.eq(Cat(twiddle, inverse)),
+        ]
+        return m

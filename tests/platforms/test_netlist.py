@@ -1,0 +1,52 @@
+"""What synthesis leaves must still be the core."""
+
+import pytest
+
+from pqhdl.hdl import catalog
+from pqhdl.platforms import tools
+from pqhdl.platforms.files import cached
+from pqhdl.platforms.synthesis import TARGETS
+from pqhdl.platforms.verilog import emit, top_name
+from pqhdl.sim.engines.compiled import VerilogLink
+from pqhdl.sim.host import Host
+from pqhdl.sim.kat.check import check_record
+from pqhdl.sim.kat.records import PUBLISHED_DIGESTS, model_record
+
+# Of the three families, only the iCE40 has models of its multipliers and block RAMs in Yosys.
+SCRIPT = """
+read_verilog design.v
+{synthesize} -top {top}
+select -assert-min 5000 t:SB_LUT4
+select -assert-count 4 t:SB_MAC16
+select -assert-min 1 t:SB_RAM40_4K
+write_verilog -noattr netlist.v
+design -reset
+read_verilog -defer +/ice40/cells_sim.v
+read_verilog netlist.v
+hierarchy -top {top}
+proc
+flatten
+opt_expr
+opt_clean -purge
+write_verilog -noattr modelled.v
+"""
+
+
+@pytest.mark.exhaustive
+def test_the_synthesized_netlist_gives_the_known_answer():
+    design = catalog.design("ml-kem-768", preset="small")
+    verilog, top = emit(design), top_name(design)
+    script = SCRIPT.format(synthesize=TARGETS["ice40"].command, top=top)
+
+    def build(folder):
+        (folder / "design.v").write_text(verilog)
+        tools.yosys("Synthesizing", script, folder)
+
+    folder = cached("netlist", [verilog, script, tools.version("yosys")], build)
+    link = VerilogLink((folder / "modelled.v").read_text(), top)
+    link.patience = 20_000
+    link.reset()
+    record = model_record(catalog.find(design.name))
+    assert record.digest() == PUBLISHED_DIGESTS[design.name]
+    outcomes = dict(check_record(Host(link, design.operations), design, record))
+    assert outcomes == {"keygen": None, "encaps": None, "decaps": None}
