@@ -24,7 +24,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 figures: .venv/.runtime
-	$(BIN)/python benchmarks/frodo.py
+	$(BIN)/python benchmarks/figures.py
 
 clean:
 	rm -rf .venv build *.egg-info

@@ -63,8 +63,9 @@ class ModularUnit(wiring.Component):
 
     def __init__(self, modulus: Modulus) -> None:
         self._modulus = modulus
-        operands = dict.fromkeys(("a", "b"), modulus.bits)
-        results = dict.fromkeys(("sum", "difference", "product"), modulus.bits)
+        bits = modulus.bits
+        operands = {"a": bits, "b": bits}
+        results = {"sum": bits, "difference": bits, "product": bits}
         super().__init__(
             {
                 "i": stream_in(data.StructLayout(operands)),

@@ -48,7 +48,8 @@ class Pins(wiring.Component):
     def __init__(self, component: Any) -> None:
         self._component = component
         name = _axi_name if isinstance(component, Core) else "_".join
-        self._pins = {name(path): (flow, value) for path, flow, value in _flatten(component)}
+        ports = _flatten(component)
+        self._pins = {name(path): (flow, value) for path, flow, value in ports if len(value)}
         members = {name: flow(len(value)) for name, (flow, value) in self._pins.items()}
         super().__init__({"aclk": In(1), "aresetn": In(1), **members})
 

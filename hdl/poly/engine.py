@@ -117,14 +117,15 @@ class PolynomialEngine(wiring.Component):
         """``unit``'s output, for each unit that it goes to."""
         commands = commands_to(tap_of(name), self._programs)
         sinks = {sink for command in commands for sink in command["sinks"]}
+        output: Stream = unit.o
         request = getattr(unit, "request", None)
         if request is None and len(sinks) <= 1:
-            return dict.fromkeys(sinks, unit.o)
+            return dict.fromkeys(sinks, output)
 
         layout = data.StructLayout({}) if request is None else request.payload.shape()
         tap = Tap(self._beats, layout, commands)
         self._add_gate(m, tap_of(name), tap)
-        forward(m, unit.o, tap.i)
+        forward(m, output, tap.i)
         if request is not None:
             forward(m, tap.request, request)
         return {sink: getattr(tap, f"to_{sink}") for sink in tap.sinks}

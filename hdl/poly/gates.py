@@ -121,8 +121,8 @@ class Feed(wiring.Component):
         terms += [(pick([name]), job.minus[n]) for n, name in enumerate(self._subtracted)]
         total = terms.pop(0)[0] if self._inputs else layout.from_bits(0).as_value()
         for age, (term, minus) in enumerate(terms, start=1):
-            left = layout(staged(m, f"total{age}", total))
-            right = layout(delayed(m, term, age, f"term{age}"))
+            left: Any = layout(staged(m, f"total{age}", total))
+            right: Any = layout(delayed(m, term, age, f"term{age}"))
             negate = 0 if minus is None else delayed(m, minus, age, f"minus{age}")
             # Either way the difference lies in [-q, q).
             total = Cat(

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from amaranth import Cat, Module, Signal, Value
-from amaranth.lib import data, memory, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
 from amaranth.utils import ceil_log2
 
 from ..arith.butterfly import Butterfly
 from ..errors import InputError
 from ..stream.gearbox import regroup
-from ..stream.ram import WIPE, Ram, share_wipe
+from ..stream.ram import WIPE, Ram, read_rom, share_wipe
 from ..stream.stages import Stream, choose, delayed, staged, stream_in, stream_out
 from .buffers import Inlet, Outlet
 from .layers import Plan
@@ -115,7 +115,7 @@ class Ntt(wiring.Component):
 
     def _compute(
         self, m: Module, rows: Any, twiddles: Sequence[Value], inverse: Value
-    ) -> list[Value]:
+    ) -> list[Signal]:
         butterflies = [Butterfly(self._beats.modulus) for _ in twiddles]
         for n, butterfly in enumerate(butterflies):
             m.submodules[f"butterfly{n}"] = butterfly
@@ -149,10 +149,6 @@ class Ntt(wiring.Component):
         distinct = list(dict.fromkeys(columns))
         layout = data.ArrayLayout(plan.ring.modulus.bits, len(distinct))
         rows = [list(row) for row in zip(*distinct, strict=True)]
-        m.submodules.twiddles = rom = memory.Memory(
-            shape=layout, depth=len(rows), init=rows, attrs={"rom_style": "auto"}
-        )
-        port = rom.read_port()
-        m.d.comb += port.addr.eq(address)
-        twiddles = layout(staged(m, "twiddle_row", Value.cast(port.data)))
+        fetched = read_rom(m, "twiddles", layout, rows, address, self._style)
+        twiddles = delayed(m, fetched, 1, "twiddles")
         return [twiddles[distinct.index(column)] for column in columns]

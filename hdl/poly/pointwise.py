@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
-from amaranth.lib import data, memory, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
@@ -11,7 +11,7 @@ from ..arith.butterfly import Butterfly
 from ..arith.modular import PRODUCT_LATENCY
 from ..errors import InputError
 from ..stream.gearbox import Gearbox
-from ..stream.ram import WIPE, Ram, share_wipe
+from ..stream.ram import WIPE, Ram, read_rom, share_wipe
 from ..stream.stages import (
     Stream,
     buffered,
@@ -213,9 +213,4 @@ class _Lanes(wiring.Component):
         ]
         if ring.degree == 1:
             return layout.const(rows[0]).as_value()
-        m.submodules.gammas = rom = memory.Memory(
-            shape=layout, depth=len(rows), init=rows, attrs={"rom_style": "logic"}
-        )
-        port = rom.read_port()
-        m.d.comb += port.addr.eq(self.beat)
-        return Value.cast(port.data)
+        return read_rom(m, "gammas", layout, rows, self.beat, "lut").as_value()

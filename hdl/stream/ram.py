@@ -1,8 +1,9 @@
-"""The one RAM wrapper, and the sweep that wipes every RAM of a core."""
+"""The one RAM wrapper, the sweep that wipes every RAM of a core, and ROMs."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -137,3 +138,18 @@ class Fifo(wiring.Component):
         with m.If(advance):
             m.d.sync += self.o.valid.eq(stored.any())
         return m
+
+
+def read_rom(
+    m: Module, name: str, shape: Any, rows: Sequence[Any], address: Value, style: str
+) -> Any:
+    """``rows[address]``, a cycle later. It is logic if it is small or ``style`` is "lut"."""
+    m.submodules[name] = rom = memory.Memory(
+        shape=shape,
+        depth=len(rows),
+        init=rows,
+        attrs={"rom_style": "logic" if style == "lut" else "auto"},
+    )
+    port = rom.read_port()
+    m.d.comb += port.addr.eq(address)
+    return port.data

@@ -86,6 +86,7 @@ def test_same_bytes_each_time(tmp_path, name):
 @pytest.mark.parametrize("block", [entry.name for entry in catalog.BLOCKS])
 def test_blocks_have_stream_ports(tmp_path, block):
     verilog = generate(catalog.design(block), tmp_path)
+    assert "[-1:0]" not in verilog.read_text()
     assert {"aclk", "aresetn", "o_valid", "o_ready"} <= ports(
         verilog.read_text(), verilog.stem
     ).keys()

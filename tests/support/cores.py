@@ -1,5 +1,7 @@
 """Whole cores for tests: which to run, and a simulated one beside its model."""
 
+import hashlib
+import itertools
 import random
 from dataclasses import replace
 from functools import cache
@@ -46,6 +48,22 @@ def every_core():
     ]
 
 
+def matrix_blocks(kem, d):
+    """The SHAKE blocks that each entry of ML-KEM's matrix takes, for the key seed ``d``."""
+    rho = hashlib.sha3_512(d + bytes([kem.k])).digest()[:32]
+    return [kem.matrix_entry(rho, i, j)[1] for i in range(kem.k) for j in range(kem.k)]
+
+
+def counted_seeds():
+    return (n.to_bytes(32, "little") for n in itertools.count())
+
+
+@cache
+def awkward_seed(kem):
+    """A key seed whose matrix needs a fourth block, so that every test of a core meets one."""
+    return next(d for d in counted_seeds() if max(matrix_blocks(kem, d)) > 3)
+
+
 class Bench:
     """A core out of reset, and for each operation some operands with the model's results."""
 
@@ -62,7 +80,7 @@ class Bench:
         key_coins = generator.randbytes(keygen.operands[-1].size)
         coins = generator.randbytes(encaps.operands[-1].size)
         rejects = isinstance(self.model, MlKem)
-        key_coins = bytes(32) + key_coins[32:] if rejects else key_coins
+        key_coins = awkward_seed(self.model) + key_coins[32:] if rejects else key_coins
         keys = pk, sk = self.model.keygen(key_coins)
         if rejects:
             pk, sk = self.model.expand_keys(pk[-32:], generator.randbytes(32), key_coins[32:])

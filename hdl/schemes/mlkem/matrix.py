@@ -123,7 +123,7 @@ class MatrixExpander(wiring.Component):
         """Send the seed and two indices for each entry. A flush goes back to ``sampling``."""
         request, message = self.sponge.request, self.sponge.message
         words = SEED_BYTES // WORD_BYTES
-        seed = Signal(data.ArrayLayout(WORD_BITS, words))
+        seed: Any = Signal(data.ArrayLayout(WORD_BITS, words))
         m.d.comb += self.seed.ready.eq(1)
         with m.If(self.seed.valid):
             m.d.sync += seed.eq(Cat(seed.as_value()[WORD_BITS:], self.seed.payload))

@@ -41,10 +41,16 @@ def test_every_value_modulo_3329(d):
     assert run_streams(dut, [(dut.i, to_words(fields, d))], dut.o, len(beats))[0] == beats
 
 
-@pytest.mark.parametrize("lanes", [1, 2, 4, 8])
+@pytest.mark.parametrize("lanes", [1, 2, 4, 16])
 @pytest.mark.parametrize(
     ("q", "widths"),
-    [(3329, (1, 4, 10, 12)), (3329, (1, 5, 11)), (12289, (3, 14)), (4293918721, (7, 31, 32))],
+    [
+        (3329, (1, 4, 10, 12)),
+        (3329, (1, 5, 11)),
+        (3, (1, 2)),
+        (12289, (3, 14)),
+        (4293918721, (7, 31, 32)),
+    ],
 )
 def test_the_width_changes_between_polynomials(q, widths, lanes):
     beats, bits = Beats(64, Modulus(q), lanes), q.bit_length()

@@ -68,6 +68,18 @@ def test_transform_multiply_inverse_is_the_schoolbook_product(n, q, butterflies)
         assert ideal < taken <= 1.15 * ideal + FILL
 
 
+@pytest.mark.parametrize(
+    ("n", "q", "layers", "butterflies", "lanes"),
+    [(8, 17, 3, 2, 2), (8, 41, 2, 1, 2), (16, 97, 4, 4, 1), (256, 3329, 2, 64, 64)],
+)
+def test_the_ends_of_each_range(n, q, layers, butterflies, lanes):
+    r, inputs = ring(n=n, q=q, layers=layers), random_polynomials(n, q, 3)
+    results, _ = transform(r, inputs, [0, 1, 0], butterflies, lanes)
+    assert results == [
+        g(f, q=q, root=r.root) for f, g in zip(inputs, (ntt, intt, ntt), strict=True)
+    ]
+
+
 def test_the_model_gives_remainders_in_bit_reversed_order():
     f = random_polynomials(256, 8380417, 2)[1]
     for q, root, layers in ((3329, 17, 7), (8380417, 1753, 8)):

@@ -8,7 +8,9 @@ from support.streams import run_streams
 
 
 @pytest.mark.parametrize("lanes", [1, 4])
-@pytest.mark.parametrize(("q", "eta"), [(3329, 1), (3329, 2), (3329, 3), (7681, 4), (12289, 16)])
+@pytest.mark.parametrize(
+    ("q", "eta"), [(3, 1), (17, 9), (3329, 2), (3329, 3), (7681, 4), (12289, 16)]
+)
 def test_binomial(q, eta, lanes):
     generator, ones = random.Random(0), (1 << eta) - 1
     fields = [*(n % 4**eta for n in range(256)), ones, ones << eta]

@@ -1,5 +1,4 @@
 import hashlib
-import itertools
 import random
 from dataclasses import replace
 
@@ -12,7 +11,16 @@ from pqhdl.hdl.schemes import mlkem
 from pqhdl.sim import CoreError
 from pqhdl.sim.host import command_packet
 from pqhdl.sim.models.mlkem import MlKem, byte_decode, byte_encode
-from support.cores import QUICK, WIPE_CYCLES, Bench, case, flip, real_core
+from support.cores import (
+    QUICK,
+    WIPE_CYCLES,
+    Bench,
+    case,
+    counted_seeds,
+    flip,
+    matrix_blocks,
+    real_core,
+)
 
 SIZES = sorted((name, preset) for name, preset in QUICK if name.startswith("ml-kem"))
 on_each_size = pytest.mark.parametrize(("name", "preset"), SIZES)
@@ -20,14 +28,6 @@ on_each_size = pytest.mark.parametrize(("name", "preset"), SIZES)
 
 def library(name):
     return getattr(ml_kem, name.upper().replace("-", "_"))
-
-
-def blocks(kem, rho):
-    return [kem.matrix_entry(rho, i, j)[1] for i in range(kem.k) for j in range(kem.k)]
-
-
-def rho_of(kem, d):
-    return hashlib.sha3_512(d + bytes([kem.k])).digest()[:32]
 
 
 def check_exchange(bench, d, z, m):
@@ -68,7 +68,7 @@ def test_a_fourth_block_at_each_entry_and_at_two(name, preset):
     wanted = {*range(kem.k**2), "two"}
     while wanted:
         d = generator.randbytes(32)
-        longer = [n for n, count in enumerate(blocks(kem, rho_of(kem, d))) if count > 3]
+        longer = [n for n, count in enumerate(matrix_blocks(kem, d)) if count > 3]
         if covered := wanted & {*longer, *["two"] * (len(longer) > 1)}:
             wanted -= covered
             check_exchange(bench, d, generator.randbytes(32), generator.randbytes(32))
@@ -79,9 +79,9 @@ def test_an_entry_that_ends_right_at_the_third_block(name, preset):
     """Its last coefficient is the third block's last candidate, or the fourth block's first."""
     bench = real_core(name, preset)
     wanted = {335, 336}
-    for n in itertools.count():
-        d = n.to_bytes(32, "little")
-        stream = hashlib.shake_128(rho_of(bench.model, d) + bytes(2)).digest(672)
+    for d in counted_seeds():
+        rho = hashlib.sha3_512(d + bytes([bench.model.k])).digest()[:32]
+        stream = hashlib.shake_128(rho + bytes(2)).digest(672)
         last = [n for n, x in enumerate(byte_decode(stream, 12)) if x < 3329][255]
         if last in wanted:
             wanted.remove(last)
@@ -97,8 +97,7 @@ def test_five_blocks_and_a_retry_at_every_entry():
     kem = MlKem("ml-kem-512", q=2689, root=toy.ring.root)
     bench = Bench(mlkem.entry(toy).configure("small", ["keygen"], {"lanes": 2}), kem)
     bench.link.reset()
-    seeds = (n.to_bytes(32, "little") for n in itertools.count())
-    d = next(d for d in seeds if max(counts := blocks(kem, rho_of(kem, d))) > 4 <= min(counts))
+    d = next(d for d in counted_seeds() if sorted(set(matrix_blocks(kem, d))) == [4, 5])
     assert bench.host.keygen(2 * d) == kem.keygen(2 * d)
 
 
