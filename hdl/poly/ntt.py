@@ -149,6 +149,5 @@ class Ntt(wiring.Component):
         distinct = list(dict.fromkeys(columns))
         layout = data.ArrayLayout(plan.ring.modulus.bits, len(distinct))
         rows = [list(row) for row in zip(*distinct, strict=True)]
-        fetched = read_rom(m, "twiddles", layout, rows, address, self._style)
-        twiddles = delayed(m, fetched, 1, "twiddles")
+        twiddles = delayed(m, read_rom(m, "twiddles", layout, rows, address), 1, "twiddles")
         return [twiddles[distinct.index(column)] for column in columns]

@@ -213,4 +213,4 @@ class _Lanes(wiring.Component):
         ]
         if ring.degree == 1:
             return layout.const(rows[0]).as_value()
-        return read_rom(m, "gammas", layout, rows, self.beat, "lut").as_value()
+        return read_rom(m, "gammas", layout, rows, self.beat).as_value()

@@ -140,15 +140,11 @@ class Fifo(wiring.Component):
         return m
 
 
-def read_rom(
-    m: Module, name: str, shape: Any, rows: Sequence[Any], address: Value, style: str
-) -> Any:
-    """``rows[address]``, a cycle later. It is logic if it is small or ``style`` is "lut"."""
+def read_rom(m: Module, name: str, shape: Any, rows: Sequence[Any], address: Value) -> Any:
+    """``rows[address]``, a cycle later."""
+    # In an iCE40's block RAM, Yosys 0.71 loses bits of a ROM that does not fill the RAM's words.
     m.submodules[name] = rom = memory.Memory(
-        shape=shape,
-        depth=len(rows),
-        init=rows,
-        attrs={"rom_style": "logic" if style == "lut" else "auto"},
+        shape=shape, depth=len(rows), init=rows, attrs={"rom_style": "logic"}
     )
     port = rom.read_port()
     m.d.comb += port.addr.eq(address)

@@ -3,7 +3,7 @@
 import pytest
 
 from pqhdl.hdl import catalog
-from pqhdl.platforms import tools
+from pqhdl.platforms import synthesize, tools
 from pqhdl.platforms.files import cached
 from pqhdl.platforms.synthesis import TARGETS
 from pqhdl.platforms.verilog import emit, top_name
@@ -19,6 +19,9 @@ read_verilog design.v
 select -assert-min 5000 t:SB_LUT4
 select -assert-count 4 t:SB_MAC16
 select -assert-min 1 t:SB_RAM40_4K
+splitnets
+rename -hide
+opt_clean -purge
 write_verilog -noattr netlist.v
 design -reset
 read_verilog -defer +/ice40/cells_sim.v
@@ -27,6 +30,7 @@ hierarchy -top {top}
 proc
 flatten
 opt_expr
+rename -hide
 opt_clean -purge
 write_verilog -noattr modelled.v
 """
@@ -50,3 +54,8 @@ def test_the_synthesized_netlist_gives_the_known_answer():
     assert record.digest() == PUBLISHED_DIGESTS[design.name]
     outcomes = dict(check_record(Host(link, design.operations), design, record))
     assert outcomes == {"keygen": None, "encaps": None, "decaps": None}
+
+
+def test_no_rom_goes_in_block_ram():
+    """Yosys 0.71 would lose some of its bits on an iCE40. This NTT has 6 block RAMs of data."""
+    assert synthesize(catalog.design("ntt", preset="small"), "ice40")["bram"] == 6
