@@ -9,7 +9,8 @@ from typing import Any
 
 from ..hdl import Design
 from .files import check_writable, replacing
-from .verilog import emit, top_name
+from .names import top_name
+from .verilog import emit
 
 __all__ = ["generate"]
 
@@ -59,7 +60,7 @@ def generate(design: Design, folder: str | PathLike[str]) -> Path:
     check_writable(Path(folder), folder=True)
     for path in (verilog, manifest):
         check_writable(path, folder=False)
-    text = _header(design) + emit(design)
+    text = _header(design) + emit(design).text
     description = json.dumps(_manifest(design, verilog.name), indent=2) + "\n"
     with replacing(manifest) as manifest_draft, replacing(verilog) as verilog_draft:
         verilog_draft.write_bytes(text.encode())

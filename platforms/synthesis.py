@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from ..hdl import Design, InputError
+from ..hdl.bus.pins import Pins
 from ..hdl.bus.scan import ScanWrapper
 from ..hdl.errors import require_choice
 from . import tools
 from .export import describe
 from .files import cached
+from .names import top_name
 from .routing import ECP5_85F, ICE40_UP5K, Device, port_bits, route
-from .verilog import convert, emit, top_name
+from .verilog import convert, emit
 
 __all__ = ["synthesize"]
 
@@ -112,7 +114,7 @@ def synthesize(design: Design, target: str = "xc7", *, seeds: Sequence[int] = ()
     if design.options.get("memories") == "lut" and not TARGETS[target].has_lut_ram:
         raise InputError(f"{target} has no LUT RAM; choose memories=bram")
 
-    verilog, top = emit(design), top_name(design)
+    verilog, top = emit(design).text, top_name(design)
     folder = _run_yosys(verilog, top, target)
     cells = json.loads((folder / "stat.json").read_text())["design"]["num_cells_by_type"]
     cells = {cell: count for cell, count in cells.items() if not cell.startswith("$")}
@@ -127,7 +129,7 @@ def synthesize(design: Design, target: str = "xc7", *, seeds: Sequence[int] = ()
     }
     if device and seeds:
         if port_bits(folder / "top.json", top) > device.pins:
-            folder = _run_yosys(convert(ScanWrapper(design.create()), top), top, target)
+            folder = _run_yosys(convert(Pins(ScanWrapper(design.create())), top).text, top, target)
         runs = sorted(
             (route(folder / "top.json", device, seed) for seed in seeds), key=lambda run: run.mhz
         )

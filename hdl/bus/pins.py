@@ -1,6 +1,6 @@
 """A component's ports under the names that Verilog users see."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Signal, Value
@@ -12,6 +12,7 @@ from ..stream.shell import Core
 __all__: list[str] = []
 
 _AXI_STREAM = {"i": "s_axis", "o": "m_axis"}
+_VIVADO_BUSES = {"s_axis": "axis", "m_axis": "axis", "s_axi": "aximm"}
 _AXI_FIELDS = {"secret": "user"}
 
 
@@ -36,6 +37,26 @@ def _axi_name(path: list[str]) -> str:
     return f"{_AXI_STREAM[port]}_t{_AXI_FIELDS.get(field, field)}"
 
 
+def _vivado_attributes(pin: str, pins: Collection[str]) -> dict[str, str]:
+    """What lets Vivado's block designer draw a bus as one port."""
+    prefix, _, signal = pin.rpartition("_")
+    if prefix in _VIVADO_BUSES:
+        interface = f"interface:{_VIVADO_BUSES[prefix]}:1.0 {prefix.upper()} {signal.upper()}"
+        return {"X_INTERFACE_INFO": f"xilinx.com:{interface}"}
+    buses = ":".join(b.upper() for b in _VIVADO_BUSES if any(p.startswith(f"{b}_") for p in pins))
+    kind, role, parameters = {
+        "aclk": (
+            "clock",
+            "CLK",
+            f"ASSOCIATED_BUSIF {buses}, " * bool(buses) + "ASSOCIATED_RESET aresetn",
+        ),
+        "aresetn": ("reset", "RST", "POLARITY ACTIVE_LOW"),
+        "irq": ("interrupt", "INTERRUPT", "SENSITIVITY LEVEL_HIGH"),
+    }.get(pin, ("", "", ""))
+    info = f"xilinx.com:signal:{kind}:1.0 {pin} {role}"
+    return {"X_INTERFACE_INFO": info, "X_INTERFACE_PARAMETER": parameters} if kind else {}
+
+
 class Pins(wiring.Component):
     """Gives ``component`` the pins ``aclk`` and ``aresetn``, and one for each field of a port.
 
@@ -52,6 +73,8 @@ class Pins(wiring.Component):
         self._pins = {name(path): (flow, value) for path, flow, value in ports if len(value)}
         members = {name: flow(len(value)) for name, (flow, value) in self._pins.items()}
         super().__init__({"aclk": In(1), "aresetn": In(1), **members})
+        for pin in self.signature.members:
+            getattr(self, pin).attrs.update(_vivado_attributes(pin, members))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

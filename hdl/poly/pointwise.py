@@ -79,6 +79,7 @@ class Pointwise(wiring.Component):
         beats = data.ArrayLayout(self.i.payload.shape(), parts)(Value.cast(block.payload))
         m.d.comb += [
             block.ready.eq(result.ready & lanes.beat[: exact_log2(parts)].all()),
+            lanes.advance.eq(result.ready),
             lanes.valid.eq(block.valid),
             lanes.factors.eq(Cat(beat.data for beat in beats)),
             *(lanes.settings[name].eq(beats[0][name]) for name in self._settings),
@@ -99,13 +100,14 @@ class Pointwise(wiring.Component):
 
 
 class _Lanes(wiring.Component):
-    """The pipeline, which never stalls of itself.
+    """The pipeline. Its owner stalls it, and says so on ``advance`` for the RAMs' sake.
 
     Coefficient j of a block's product is the sum over i of a[i] * b[j - i], times gamma where
     j - i wraps around. Holding b works out those second factors once, on the same butterflies.
     """
 
     wipe: Any
+    advance: Signal
     valid: Signal
     factors: Any
     settings: Any
@@ -124,6 +126,7 @@ class _Lanes(wiring.Component):
         super().__init__(
             {
                 "wipe": In(WIPE),
+                "advance": In(1),
                 "valid": In(1),
                 "factors": In(factors),
                 "settings": In(settings),
@@ -151,9 +154,9 @@ class _Lanes(wiring.Component):
         done = tags[-1]
 
         m.d.comb += [
-            held.read_enable.eq(1),
+            held.read_enable.eq(self.advance),
             held.read_address.eq(Cat(self.beat, self.settings.slot)),
-            sums.read_enable.eq(1),
+            sums.read_enable.eq(self.advance),
             sums.read_address.eq(tags[addend_age - 2].beat),
         ]
         adds = tags[addend_age - 1].add & ~tags[addend_age - 1].hold
@@ -186,10 +189,10 @@ class _Lanes(wiring.Component):
             ]
 
         m.d.comb += [
-            held.write_enable.eq(done.valid & done.hold),
+            held.write_enable.eq(self.advance & done.valid & done.hold),
             held.write_address.eq(Cat(done.beat, done.slot)),
             held.write_data.eq(Cat(*to_hold)),
-            sums.write_enable.eq(done.valid & ~done.hold),
+            sums.write_enable.eq(self.advance & done.valid & ~done.hold),
             sums.write_address.eq(done.beat),
             sums.write_data.eq(self.sums),
             self.gives.eq(done.valid & done.give & ~done.hold),

@@ -1,6 +1,7 @@
 """The one RAM wrapper, the sweep that wipes every RAM of a core, and ROMs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from amaranth import Module, Mux, Signal, Value
@@ -40,17 +41,28 @@ class Wiper(wiring.Component):
         return m
 
 
-class Ram(wiring.Component):
-    """One write port, and one read port whose data comes a cycle after ``read_enable``.
+@dataclass(frozen=True)
+class RamShape:
+    width: int
+    depth: int
+    #: A key of ``_RAM_STYLES``.
+    style: str
+    #: A word has this many equal parts, each with its own write enable.
+    banks: int = 1
 
-    A word has ``banks`` equal parts, each with its own write enable. Reading a word in the cycle
-    that writes it gives undefined data.
+    @property
+    def ports(self) -> dict[str, wiring.Member]:
+        return {
+            "write_enable": In(self.banks),
+            "write_address": In(range(self.depth)),
+            "write_data": In(self.width),
+            "read_enable": In(1),
+            "read_address": In(range(self.depth)),
+            "read_data": Out(self.width),
+        }
 
-    During a wipe, every word and the read register take ``write_data``. The owner must hold that
-    at zero and ``read_address`` at zero, as registers in reset do for free.
-    """
 
-    wipe: Any
+class _RamPorts(wiring.Component):
     write_enable: Signal
     write_address: Signal
     write_data: Signal
@@ -58,41 +70,65 @@ class Ram(wiring.Component):
     read_address: Signal
     read_data: Signal
 
-    def __init__(self, *, width: int, depth: int, style: str, banks: int = 1) -> None:
-        self.depth = depth
-        self._width, self._style, self._banks = width, style, banks
-        super().__init__(
-            {
-                "wipe": In(WIPE),
-                "write_enable": In(banks),
-                "write_address": In(range(depth)),
-                "write_data": In(width),
-                "read_enable": In(1),
-                "read_address": In(range(depth)),
-                "read_data": Out(width),
-            }
+
+class BareRam(_RamPorts):
+    """One write port, and one read port whose data comes a cycle after ``read_enable``.
+
+    Reading a word in the cycle that writes it gives undefined data. A platform that has
+    ``get_ram`` supplies it instead; that is how emitted Verilog gets a module for each shape.
+    """
+
+    def __init__(self, shape: RamShape) -> None:
+        self.shape = shape
+        super().__init__(shape.ports)
+
+    def elaborate(self, platform: Any) -> Any:
+        if hasattr(platform, "get_ram"):
+            return platform.get_ram(self)
+        m, shape = Module(), self.shape
+        # `no_rw_check` spares the bypass logic that Yosys would add for a colliding read.
+        attrs = {"ram_style": _RAM_STYLES[shape.style], "no_rw_check": 1}
+        m.submodules.words = words = memory.Memory(
+            shape=shape.width, depth=shape.depth, init=[], attrs=attrs
         )
+        write, read = words.write_port(granularity=shape.width // shape.banks), words.read_port()
+        m.d.comb += [
+            write.en.eq(self.write_enable),
+            write.addr.eq(self.write_address),
+            write.data.eq(self.write_data),
+            read.en.eq(self.read_enable),
+            read.addr.eq(self.read_address),
+            self.read_data.eq(read.data),
+        ]
+        return m
+
+
+class Ram(_RamPorts):
+    """A :class:`BareRam` that can be wiped. An ``EnableInserter`` does not reach it.
+
+    During a wipe, every word and the read register take ``write_data``. The owner must hold that
+    at zero and ``read_address`` at zero, as registers in reset do for free.
+    """
+
+    wipe: Any
+
+    def __init__(self, *, width: int, depth: int, style: str, banks: int = 1) -> None:
+        self.depth, self._shape = depth, RamShape(width, depth, style, banks)
+        super().__init__({"wipe": In(WIPE), **self._shape.ports})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        # `no_rw_check` spares the bypass logic that Yosys would add for a colliding read.
-        attrs = {"ram_style": _RAM_STYLES[self._style], "no_rw_check": 1}
-        m.submodules.words = words = memory.Memory(
-            shape=self._width, depth=self.depth, init=[], attrs=attrs
-        )
-        write = words.write_port(granularity=self._width // self._banks)
-        read = words.read_port()
+        m.submodules.bare = ram = BareRam(self._shape)
         wiping = self.wipe.active
-        address = self.wipe.address[: len(write.addr)]
+        address = self.wipe.address[: len(self.write_address)]
+        in_range = (address < self.depth).replicate(self._shape.banks)
         m.d.comb += [
-            write.en.eq(
-                Mux(wiping, (address < self.depth).replicate(self._banks), self.write_enable)
-            ),
-            write.addr.eq(Mux(wiping, address, self.write_address)),
-            write.data.eq(self.write_data),
-            read.en.eq(self.read_enable | wiping),
-            read.addr.eq(self.read_address),
-            self.read_data.eq(read.data),
+            ram.write_enable.eq(Mux(wiping, in_range, self.write_enable)),
+            ram.write_address.eq(Mux(wiping, address, self.write_address)),
+            ram.write_data.eq(self.write_data),
+            ram.read_enable.eq(self.read_enable | wiping),
+            ram.read_address.eq(self.read_address),
+            self.read_data.eq(ram.read_data),
         ]
         return m
 

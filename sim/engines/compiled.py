@@ -10,7 +10,7 @@ from ctypes import POINTER, c_char_p, c_int, c_uint64, c_void_p
 from pathlib import Path
 
 from ...hdl import Design
-from ...platforms.verilog import emit, top_name
+from ...platforms.verilog import Verilog, emit
 from .compiler import build_simulator
 from .link import Link, Waveform, Word, find_probes
 
@@ -67,12 +67,12 @@ def _load(path: Path) -> ctypes.CDLL:
 
 
 class VerilogLink(Link):
-    """Runs any Verilog whose module ``top`` has a core's pins."""
+    """Runs any Verilog whose top module has a core's pins."""
 
-    def __init__(self, verilog: str, top: str, waveform: Waveform | None = None) -> None:
+    def __init__(self, verilog: Verilog, waveform: Waveform | None = None) -> None:
         super().__init__()
         every_wire = bool(waveform and waveform.signals)
-        self._library = _load(build_simulator(verilog, top, every_wire=every_wire))
+        self._library = _load(build_simulator(verilog.text, verilog.top, every_wire=every_wire))
         self._bench = self._library.bench_create()
         self._output = (_Word * _OUTPUT_WORDS)()
 
@@ -158,4 +158,4 @@ class VerilogLink(Link):
 
 class CompiledLink(VerilogLink):
     def __init__(self, design: Design, waveform: Waveform | None = None) -> None:
-        super().__init__(emit(design), top_name(design), waveform)
+        super().__init__(emit(design), waveform)

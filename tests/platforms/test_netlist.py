@@ -6,7 +6,7 @@ from pqhdl.hdl import catalog
 from pqhdl.platforms import synthesize, tools
 from pqhdl.platforms.files import cached
 from pqhdl.platforms.synthesis import TARGETS
-from pqhdl.platforms.verilog import emit, top_name
+from pqhdl.platforms.verilog import Verilog, emit
 from pqhdl.sim.engines.compiled import VerilogLink
 from pqhdl.sim.host import Host
 from pqhdl.sim.kat.check import check_record
@@ -39,7 +39,7 @@ write_verilog -noattr modelled.v
 @pytest.mark.exhaustive
 def test_the_synthesized_netlist_gives_the_known_answer():
     design = catalog.design("ml-kem-768", preset="small")
-    verilog, top = emit(design), top_name(design)
+    verilog, top = emit(design).text, emit(design).top
     script = SCRIPT.format(synthesize=TARGETS["ice40"].command, top=top)
 
     def build(folder):
@@ -47,7 +47,7 @@ def test_the_synthesized_netlist_gives_the_known_answer():
         tools.yosys("Synthesizing", script, folder)
 
     folder = cached("netlist", [verilog, script, tools.version("yosys")], build)
-    link = VerilogLink((folder / "modelled.v").read_text(), top)
+    link = VerilogLink(Verilog(top, (folder / "modelled.v").read_text(), "", {}))
     link.patience = 20_000
     link.reset()
     record = model_record(catalog.find(design.name))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from pqhdl.hdl import catalog
 from pqhdl.hdl.arith.modulus import Modulus, Reduction
+from pqhdl.hdl.bus.pins import Pins
 from pqhdl.hdl.stream.packet import BEAT, TAGGED_BEAT
 from pqhdl.hdl.stream.shell import Core
 from pqhdl.hdl.stream.stages import stream_in, stream_out
@@ -115,6 +116,6 @@ SWEEPS = {
 @pytest.mark.parametrize("sweep", SWEEPS)
 def test_every_pair_modulo_3329(sweep):
     block, operands, expected = SWEEPS[sweep]
-    link = VerilogLink(convert(Sweep(block, Q, operands, expected), "sweep"), "sweep")
+    link = VerilogLink(convert(Pins(Sweep(block, Q, operands, expected)), "sweep"))
     link.reset()
     assert link.receive() == (Q * Q).to_bytes(8, "little")
