@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..hdl import Design, InputError, catalog
-from ..hdl.design import DEFAULT_PRESET, PRESETS, Setting
+from ..hdl.design import DEFAULT_PRESET, Setting
 from ..sim.engines import DEFAULT_ENGINE, ENGINES
 
 __all__: list[str] = []
@@ -15,7 +15,12 @@ __all__: list[str] = []
 
 def add_design_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("core", metavar="CORE", help="a name from `pqhdl list`")
-    parser.add_argument("--preset", choices=PRESETS, default=DEFAULT_PRESET, type=str.lower)
+    parser.add_argument(
+        "--preset",
+        default=DEFAULT_PRESET,
+        type=str.lower,
+        help="small, balanced (the default) or fast; for ML-KEM also tiny",
+    )
     parser.add_argument(
         "--set",
         action="append",

@@ -5,7 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..stream.packet import WORD_BITS
-from ..stream.stages import Stream, fires, new_stream, stream_in, stream_out
+from ..stream.stages import Stream, fires, new_stream, offer, stream_in, stream_out
 
 __all__: list[str] = []
 
@@ -17,22 +17,20 @@ class Comparator(wiring.Component):
     b: Stream
     differs: Signal
 
-    def __init__(self) -> None:
-        super().__init__({"a": stream_in(WORD_BITS), "b": stream_in(WORD_BITS), "differs": Out(1)})
+    def __init__(self, width: int = WORD_BITS) -> None:
+        super().__init__({"a": stream_in(width), "b": stream_in(width), "differs": Out(1)})
 
     def tap(self, m: Module, source: Stream, name: str) -> Stream:
         """Take ``b`` from ``source``. Its words go to whichever asks: ``a``, or the new stream."""
-        rest = new_stream(WORD_BITS, name)
-        for taker in (rest, self.b):
-            m.d.comb += [taker.valid.eq(source.valid), taker.payload.eq(source.payload)]
-        m.d.comb += source.ready.eq(rest.ready | self.b.ready)
+        rest = new_stream(len(source.payload), name)
+        offer(m, source, rest, self.b)
         return rest
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.d.comb += [self.a.ready.eq(self.b.valid), self.b.ready.eq(self.a.valid)]
         difference = self.a.payload ^ self.b.payload
-        parts = Cat(difference[n : n + 9].any() for n in range(0, WORD_BITS, 9))
+        parts = Cat(difference[n : n + 9].any() for n in range(0, len(difference), 9))
         unequal, compared = Signal(len(parts)), Signal()
         m.d.sync += [
             unequal.eq(parts),

@@ -4,8 +4,8 @@ from amaranth import Module, Mux, Value
 from amaranth.lib import data, wiring
 
 from ..stream.stages import Stream, delayed, pipeline, staged, stream_in, stream_out
+from ..tables import lookup, times_constant
 from .modulus import Modulus, Reduction
-from .tables import lookup, times_constant
 
 __all__: list[str] = []
 

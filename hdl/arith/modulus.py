@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isqrt
 
 from ..errors import InputError
-from .tables import TABLE_BITS, signed_digits
+from ..tables import TABLE_BITS, signed_digits
 
 __all__: list[str] = []
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 
-from ..arith.tables import TABLE_BITS, count_ones, lookup
 from ..stream.packet import WORD_BITS
 from ..stream.stages import Stream, forward, pipeline, stream_in, stream_out
+from ..tables import TABLE_BITS, count_ones, lookup
 from .packing import Unpacker
 from .ring import Beats
 

@@ -16,9 +16,9 @@ from amaranth.utils import ceil_log2
 
 from ..arith.modular import reduce_once
 from ..arith.modulus import Modulus
-from ..arith.tables import TABLE_BITS, at_least, lookup, times_constant
 from ..stream.packet import WORD_BITS
 from ..stream.stages import Stream, delayed, forward, pipeline, staged, stream_in, stream_out
+from ..tables import TABLE_BITS, at_least, lookup, times_constant
 from .packing import Packer, Unpacker
 from .ring import Beats
 

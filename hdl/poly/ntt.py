@@ -12,7 +12,8 @@ from amaranth.utils import ceil_log2
 from ..arith.butterfly import Butterfly
 from ..errors import InputError
 from ..stream.gearbox import regroup
-from ..stream.ram import WIPE, Ram, read_rom, share_wipe
+from ..stream.ram import WIPE, Ram, share_wipe
+from ..stream.rom import read_rom
 from ..stream.stages import Stream, choose, delayed, staged, stream_in, stream_out
 from .buffers import Inlet, Outlet
 from .layers import Plan

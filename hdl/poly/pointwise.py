@@ -11,7 +11,8 @@ from ..arith.butterfly import Butterfly
 from ..arith.modular import PRODUCT_LATENCY
 from ..errors import InputError
 from ..stream.gearbox import Gearbox
-from ..stream.ram import WIPE, Ram, read_rom, share_wipe
+from ..stream.ram import WIPE, Ram, share_wipe
+from ..stream.rom import read_rom
 from ..stream.stages import (
     Stream,
     buffered,

@@ -9,8 +9,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 from amaranth.utils import exact_log2
 
-from ..arith.tables import at_least, count_ones
 from ..stream.stages import Stream, choose, delayed, staged, stream_in, stream_out
+from ..tables import at_least, count_ones
 from .ring import Beats
 
 __all__: list[str] = []

@@ -8,8 +8,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2, exact_log2
 
-from ..arith.tables import lookup
 from ..stream.sequencer import probe
+from ..tables import lookup
 from .layers import Layer, Order, Plan
 
 __all__: list[str] = []

@@ -6,8 +6,9 @@ from typing import Any
 from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
+from amaranth.utils import exact_log2
 
-from .packet import WORD, WORD_BITS
+from .packet import WORD_BITS, word_layout
 from .ram import WIPE, Ram, share_wipe
 from .sequencer import control
 from .stages import (
@@ -42,12 +43,20 @@ class Mover(wiring.Component):
     #: Reading runs this far ahead of the words that are used.
     READ_AHEAD = 3
 
-    def __init__(self, moves: Sequence[Mapping[str, Any]], *, style: str) -> None:
-        """Builds just what ``moves`` need: commands that name their source and sinks."""
+    def __init__(
+        self, moves: Sequence[Mapping[str, Any]], *, style: str, width: int = WORD_BITS
+    ) -> None:
+        """Builds just what ``moves`` need: commands that name their source and sinks.
+
+        Commands count in 64-bit words, which move in parts of ``width`` bits.
+        """
+        self._width, self._part_bits = width, exact_log2(WORD_BITS // width)
         self.sources = sorted({move["source"] for move in moves})
         self.sinks = sorted({sink for move in moves for sink in move["sinks"]})
         words = max(move["write_at"] + move["count"] for move in moves if STORE in move["sinks"])
-        self._store = Ram(width=WORD_BITS, depth=words + self.READ_AHEAD, style=style)
+        self._store = Ram(
+            width=width, depth=(words << self._part_bits) + self.READ_AHEAD, style=style
+        )
         self.depth = self._store.depth
         command = data.StructLayout(
             {
@@ -55,16 +64,20 @@ class Mover(wiring.Component):
                 "sinks": len(self.sinks),
                 "count": range(max(move["count"] for move in moves) + 1),
                 "closes": 1,
-                "read_at": range(self.depth),
-                "write_at": range(self.depth),
+                "read_at": range(words + self.READ_AHEAD),
+                "write_at": range(words + self.READ_AHEAD),
             }
         )
         super().__init__(
             {
                 "control": In(control(command)),
                 "wipe": In(WIPE),
-                **{f"from_{name}": stream_in(WORD_BITS) for name in self.sources if name != STORE},
-                **{f"to_{name}": stream_out(WORD) for name in self.sinks if name != STORE},
+                **{f"from_{name}": stream_in(width) for name in self.sources if name != STORE},
+                **{
+                    f"to_{name}": stream_out(word_layout(width))
+                    for name in self.sinks
+                    if name != STORE
+                },
             }
         )
 
@@ -85,12 +98,13 @@ class Mover(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.store = self._store
-        m.submodules.buffer = buffer = SkidBuffer(WORD)
+        m.submodules.buffer = buffer = SkidBuffer(word_layout(self._width))
         share_wipe(m, self.wipe, self._store)
 
         begin, given = self.control.start, self.control.command
         source, sinks, closes = Signal.like(given.source), Signal.like(given.sinks), Signal()
-        left, final = Signal.like(given.count), Signal()
+        count = self._parts(given.count)
+        left, final = Signal(len(count)), Signal()
         pulling = Signal(len(self.sources))
         inputs = [
             self._read_store(m, pulling[n]) if name == STORE else getattr(self, f"from_{name}")
@@ -108,8 +122,8 @@ class Mover(wiring.Component):
                 pulling.eq(1 << given.source),
                 sinks.eq(given.sinks),
                 closes.eq(given.closes),
-                left.eq(given.count),
-                final.eq(given.count == 1),
+                left.eq(count),
+                final.eq(count == 1),
             ]
         with m.Elif(fires(buffer.i)):
             m.d.sync += [left.eq(left - 1), final.eq(left == 2)]
@@ -123,6 +137,9 @@ class Mover(wiring.Component):
         ]
         return m
 
+    def _parts(self, words: Value) -> Value:
+        return words.shift_left(self._part_bits)
+
     def _deliver(self, m: Module, word: Stream, sinks: Signal) -> None:
         outputs = [
             self._write_store(m) if name == STORE else getattr(self, f"to_{name}")
@@ -132,7 +149,7 @@ class Mover(wiring.Component):
 
     def _read_store(self, m: Module, reading: Value) -> Stream:
         store = self._store
-        fetched, word = new_stream(WORD_BITS, "fetched"), new_stream(WORD_BITS, "stored")
+        fetched, word = new_stream(self._width, "fetched"), new_stream(self._width, "stored")
         register(m, fetched, word)
         m.d.comb += [
             store.read_enable.eq(reading & fetched.ready),
@@ -142,21 +159,21 @@ class Mover(wiring.Component):
             m.d.sync += [store.read_address.eq(store.read_address + 1), fetched.valid.eq(1)]
         with m.If(self.control.start):
             m.d.sync += [
-                store.read_address.eq(self.control.command.read_at),
+                store.read_address.eq(self._parts(self.control.command.read_at)),
                 fetched.valid.eq(0),
                 word.valid.eq(0),
             ]
         return word
 
     def _write_store(self, m: Module) -> Stream:
-        store, word = self._store, new_stream(WORD, "storing")
+        store, word = self._store, new_stream(word_layout(self._width), "storing")
         m.d.comb += [
             word.ready.eq(1),
             store.write_enable.eq(word.valid),
             store.write_data.eq(word.payload.data),
         ]
         with m.If(self.control.start):
-            m.d.sync += store.write_address.eq(self.control.command.write_at)
+            m.d.sync += store.write_address.eq(self._parts(self.control.command.write_at))
         with m.Elif(word.valid):
             m.d.sync += store.write_address.eq(store.write_address + 1)
         return word

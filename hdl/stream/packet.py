@@ -13,8 +13,14 @@ FULL_KEEP = 0xFF
 BEAT = data.StructLayout({"data": WORD_BITS, "keep": WORD_BYTES, "last": 1})
 #: The same on a core's output, where ``secret`` marks the packets that hold one.
 TAGGED_BEAT = data.StructLayout({**BEAT.members, "secret": 1})
-#: A word of a string that is known to fill its words.
-WORD = data.StructLayout({"data": WORD_BITS, "last": 1})
+
+
+def word_layout(width: int) -> data.StructLayout:
+    """A word of a string that is known to fill its words."""
+    return data.StructLayout({"data": width, "last": 1})
+
+
+WORD = word_layout(WORD_BITS)
 
 
 def word_count(size: int) -> int:

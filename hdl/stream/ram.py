@@ -1,10 +1,9 @@
-"""The one RAM wrapper, the sweep that wipes every RAM of a core, and ROMs."""
+"""The one RAM wrapper, and the sweep that wipes every RAM of a core."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -174,14 +173,3 @@ class Fifo(wiring.Component):
         with m.If(advance):
             m.d.sync += self.o.valid.eq(stored.any())
         return m
-
-
-def read_rom(m: Module, name: str, shape: Any, rows: Sequence[Any], address: Value) -> Any:
-    """``rows[address]``, a cycle later."""
-    # In an iCE40's block RAM, Yosys 0.71 loses bits of a ROM that does not fill the RAM's words.
-    m.submodules[name] = rom = memory.Memory(
-        shape=shape, depth=len(rows), init=rows, attrs={"rom_style": "logic"}
-    )
-    port = rom.read_port()
-    m.d.comb += port.addr.eq(address)
-    return port.data

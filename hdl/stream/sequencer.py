@@ -8,6 +8,7 @@ from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from .rom import BlockRom
 from .stages import choose
 
 __all__: list[str] = []
@@ -73,9 +74,13 @@ class Sequencer(wiring.Component):
     program: Signal
 
     def __init__(
-        self, units: Mapping[str, data.StructLayout], programs: Sequence[Sequence[Step]]
+        self,
+        units: Mapping[str, data.StructLayout],
+        programs: Sequence[Sequence[Step]],
+        *,
+        block_rom: bool = False,
     ) -> None:
-        self._units = dict(units)
+        self._units, self._block_rom = dict(units), block_rom
         self._word = data.StructLayout(
             {
                 "halt": 1,
@@ -110,10 +115,14 @@ class Sequencer(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.steps = rom = memory.Memory(
-            shape=self._word, depth=len(self._rom), init=self._rom, attrs={"rom_style": "logic"}
-        )
-        fetch = rom.read_port()
+        fetch: Any
+        if self._block_rom:
+            m.submodules.steps = fetch = BlockRom(self._word, self._rom)
+        else:
+            m.submodules.steps = rom = memory.Memory(
+                shape=self._word, depth=len(self._rom), init=self._rom, attrs={"rom_style": "logic"}
+            )
+            fetch = rom.read_port()
         ports = {name: getattr(self, name) for name in self._units}
         step: Any = fetch.data
         starts = Signal(len(ports))
@@ -142,11 +151,13 @@ def add_thread(
     program: Value,
     controls: Mapping[str, Any],
     programs: Sequence[Sequence[Step]],
+    *,
+    block_rom: bool = False,
 ) -> None:
     """Add a sequencer that runs, in order, the steps that start the units of ``controls``."""
     own = [[step for step in steps if step.commands.keys() & controls] for steps in programs]
     layouts = {unit: port.command.shape() for unit, port in controls.items()}
-    m.submodules[name] = sequencer = Sequencer(layouts, own)
+    m.submodules[name] = sequencer = Sequencer(layouts, own, block_rom=block_rom)
     m.d.comb += sequencer.program.eq(program)
     for unit, port in controls.items():
         wiring.connect(m, getattr(sequencer, unit), port)

@@ -69,6 +69,13 @@ def pipeline(m: Module, source: Stream, sink: Stream, latency: int) -> Iterator[
         yield
 
 
+def offer(m: Module, source: Stream, first: Stream, second: Stream) -> None:
+    """Give each payload to whichever sink asks for it. They must not both be ready at once."""
+    for sink in (first, second):
+        m.d.comb += [sink.valid.eq(source.valid), sink.payload.eq(source.payload)]
+    m.d.comb += source.ready.eq(first.ready | second.ready)
+
+
 def broadcast(m: Module, source: Stream, sinks: Sequence[Stream], chosen: Signal) -> None:
     """Offer each payload to the sinks whose bit in ``chosen`` is set, until all have taken it."""
     served = Signal.like(chosen)

@@ -13,14 +13,14 @@ __all__: list[str] = []
 LANES = 25
 ROUNDS = 24
 #: The only bits that a round constant can set.
-_CONSTANT_BITS = tuple(2**j - 1 for j in range(7))
+CONSTANT_BITS = tuple(2**j - 1 for j in range(7))
 
 
 def _round_constants() -> tuple[int, ...]:
     constants, lfsr = [], 1
     for _ in range(ROUNDS):
         constant = 0
-        for j in range(len(_CONSTANT_BITS)):
+        for j in range(len(CONSTANT_BITS)):
             constant |= (lfsr & 1) << j
             lfsr = (lfsr << 1) ^ (0x171 if lfsr & 0x80 else 0)
         constants.append(constant)
@@ -37,7 +37,7 @@ def _rotations() -> dict[tuple[int, int], int]:
 
 #: Each round's constant, as the seven bits that can be set.
 ROUND_CONSTANTS = _round_constants()
-_ROTATIONS = _rotations()
+ROTATIONS = _rotations()
 
 
 def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
@@ -53,7 +53,7 @@ def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
         named(f"effect{x}", parity[x - 1] ^ parity[(x + 1) % 5].rotate_left(1)) for x in range(5)
     ]
     moved = {}
-    for (x, y), offset in _ROTATIONS.items():
+    for (x, y), offset in ROTATIONS.items():
         theta = named(f"theta{x}{y}", state[x + 5 * y] ^ effect[x])
         moved[y, (2 * x + 3 * y) % 5] = theta.rotate_left(offset)
     chi = [
@@ -85,7 +85,7 @@ class KeccakState(wiring.Component):
                 "clear": In(1),
                 "step": In(1),
                 "absorb": In(1),
-                "constant": In(len(_CONSTANT_BITS)),
+                "constant": In(len(CONSTANT_BITS)),
                 "block": In(64).array(lanes_in),
                 "lanes": Out(64).array(lanes_out),
             }
@@ -94,7 +94,7 @@ class KeccakState(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         state: list[Value] = [Signal(64, name=f"lane{n}") for n in range(LANES)]
-        spread = dict(zip(_CONSTANT_BITS, self.constant, strict=True))
+        spread = dict(zip(CONSTANT_BITS, self.constant, strict=True))
         result = keccak_round(m, state, Cat(spread.get(bit, Const(0)) for bit in range(64)))
         for n, lane in enumerate(self.block):
             result[n] ^= Mux(self.absorb, lane, 0)

@@ -5,10 +5,12 @@ from functools import partial
 from typing import Any
 
 from ...design import MEMORIES, Entry, Option, Standing
+from ...errors import InputError
 from ...stream.protocol import Operation
 from ...stream.shell import Core
 from .datapath import MlKemEngine
 from .parameters import PARAMETER_SETS, Parameters
+from .serial_datapath import SerialMlKemEngine
 
 __all__: list[str] = []
 
@@ -16,11 +18,30 @@ _OPTIONS = (
     Option("lanes", (1, 2, 4, 8), "coefficients a cycle between units; two multipliers each"),
     Option("butterflies", (1, 2, 4, 8, 16, 32), "of the NTT; a multiplier each"),
     MEMORIES,
+    Option("datapath", ("parallel", "serial"), "serial is the smallest, and has no other options"),
 )
-_PRESETS = {"small": (1, 2), "balanced": (4, 4), "fast": (8, 16)}
+_SERIAL = {"lanes": 1, "butterflies": 1, "memories": "bram", "datapath": "serial"}
+_PARALLEL = {"memories": "bram", "datapath": "parallel"}
+_PRESETS = {
+    "tiny": _SERIAL,
+    "small": {"lanes": 1, "butterflies": 2, **_PARALLEL},
+    "balanced": {"lanes": 4, "butterflies": 4, **_PARALLEL},
+    "fast": {"lanes": 8, "butterflies": 16, **_PARALLEL},
+}
 
 
-def _build(parameters: Parameters, operations: Sequence[Operation], **options: Any) -> Core:
+def _settle(options: dict[str, Any]) -> dict[str, Any]:
+    if options["datapath"] == "serial" and options != _SERIAL:
+        needs = " ".join(f"{name}={value}" for name, value in _SERIAL.items())
+        raise InputError(f"the serial datapath of the tiny preset has just {needs}")
+    return options
+
+
+def _build(
+    parameters: Parameters, operations: Sequence[Operation], *, datapath: str, **options: Any
+) -> Core:
+    if datapath == "serial":
+        return Core(SerialMlKemEngine(parameters, operations))
     return Core(MlKemEngine(parameters, operations, **options))
 
 
@@ -30,10 +51,8 @@ def entry(parameters: Parameters) -> Entry:
         summary=f"{parameters.name} of FIPS 203",
         standing=Standing.STANDARD,
         options=_OPTIONS,
-        presets={
-            preset: {"lanes": lanes, "butterflies": butterflies, "memories": "bram"}
-            for preset, (lanes, butterflies) in _PRESETS.items()
-        },
+        presets=_PRESETS,
+        settle=_settle,
         operations=parameters.operations,
         build=partial(_build, parameters),
     )

@@ -1,0 +1,1 @@
+"""Polynomial arithmetic on one butterfly, with coefficients that travel a bit at a time."""

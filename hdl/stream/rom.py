@@ -1,0 +1,58 @@
+"""ROMs, in logic or in block RAM. Data comes a cycle after its address.
+
+On an iCE40, Yosys 0.71 loses bits of a block-RAM ROM that does not fill the RAM's words. So no ROM
+leaves the choice to synthesis, and those in block RAM are padded.
+"""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+from typing import Any
+
+from amaranth import Cat, Const, Module, Shape, ShapeCastable, Signal, Value
+from amaranth.lib import memory, wiring
+from amaranth.lib.wiring import In, Out
+
+__all__: list[str] = []
+
+_BLOCK_WIDTH = 16
+_BLOCK_DEPTH = 256
+
+
+def read_rom(m: Module, name: str, shape: Any, rows: Sequence[Any], address: Value) -> Any:
+    """``rows[address]``, from logic."""
+    m.submodules[name] = rom = memory.Memory(
+        shape=shape, depth=len(rows), init=rows, attrs={"rom_style": "logic"}
+    )
+    port = rom.read_port()
+    m.d.comb += port.addr.eq(address)
+    return port.data
+
+
+class BlockRom(wiring.Component):
+    """``rows[addr]``, from block RAM. Bits that never change or always agree take no room."""
+
+    addr: Signal
+    data: Any
+
+    def __init__(self, shape: Any, rows: Sequence[Any]) -> None:
+        cast = shape.const if isinstance(shape, ShapeCastable) else Const
+        words = [Const.cast(cast(row)).value for row in rows]
+        words += [words[-1]] * (-len(words) % _BLOCK_DEPTH)
+        self._columns = [
+            tuple(word >> bit & 1 for word in words) for bit in range(Shape.cast(shape).width)
+        ]
+        super().__init__({"addr": In(range(len(rows))), "data": Out(shape)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        stored = [column for column in dict.fromkeys(self._columns) if len(set(column)) > 1]
+        # Copies pad it, because synthesis would drop a constant column.
+        padded = list(islice(cycle(stored), len(stored) + -len(stored) % _BLOCK_WIDTH))
+        words = [sum(bit << n for n, bit in enumerate(row)) for row in zip(*padded, strict=True)]
+        m.submodules.words = rom = memory.Memory(
+            shape=len(padded), depth=len(words), init=words, attrs={"rom_style": "block"}
+        )
+        port = rom.read_port()
+        bits = (port.data[stored.index(c)] if c in stored else Const(c[0]) for c in self._columns)
+        m.d.comb += [port.addr.eq(self.addr), self.data.eq(Cat(bits))]
+        return m
