@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..hdl import Design, InputError, catalog
+from ..hdl.bus import BUSES, DEFAULT_BUS
+from ..hdl.bus.frames import DEFAULT_BAUD
 from ..hdl.design import DEFAULT_PRESET, Setting
 from ..sim.engines import DEFAULT_ENGINE, ENGINES
 
@@ -32,6 +34,14 @@ def add_design_arguments(parser: argparse.ArgumentParser) -> None:
         "--ops", action="append", metavar="OP,...", help="keep only these operations' logic"
     )
     parser.add_argument("--masked", action="store_true", help="no core has a masked version yet")
+
+
+def add_bus_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--bus", choices=list(BUSES), default=DEFAULT_BUS, type=str.lower)
+
+
+def add_baud_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--baud", type=int, default=DEFAULT_BAUD, help="default: %(default)s")
 
 
 def add_engine_argument(parser: argparse.ArgumentParser) -> None:

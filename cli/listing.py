@@ -1,12 +1,14 @@
-"""Show the cores and building blocks, with their presets and options."""
+"""Show the cores and building blocks, with their presets and options, and the boards."""
 
 import argparse
 from itertools import groupby
 from typing import Any
 
 from ..hdl import catalog
-from ..hdl.design import Entry, Option
+from ..hdl.bus import BUSES
+from ..hdl.design import PRESETS, Entry, Option
 from ..hdl.errors import describe_choices
+from ..platforms.boards.catalog import BOARDS
 from ..platforms.synthesis import TARGETS
 from .common import print_json, print_table
 
@@ -35,16 +37,24 @@ def _describe(entry: Entry) -> dict[str, Any]:
 
 
 def _presets(entry: Entry) -> str:
-    """The options that differ between the presets, each with its three values."""
-    values = {o.name: [str(p[o.name]) for p in entry.presets.values()] for o in entry.options}
-    return " ".join(f"{name}={'/'.join(v)}" for name, v in values.items() if len(set(v)) > 1)
+    """The options that differ between the three common presets, and any other preset's name."""
+    values = {o.name: [str(entry.presets[p][o.name]) for p in PRESETS] for o in entry.options}
+    parts = [f"{name}={'/'.join(v)}" for name, v in values.items() if len(set(v)) > 1]
+    return " ".join(parts + [f"(also {name})" for name in entry.presets if name not in PRESETS])
 
 
 def run(args: argparse.Namespace) -> int:
     sections = {"cores": catalog.CORES, "blocks": catalog.BLOCKS}
     if args.json:
         listing = {title: list(map(_describe, entries)) for title, entries in sections.items()}
-        print_json({**listing, "targets": list(TARGETS)})
+        print_json(
+            {
+                **listing,
+                "targets": list(TARGETS),
+                "buses": list(BUSES),
+                "boards": [board.name for board in BOARDS],
+            }
+        )
         return 0
     for title, entries in sections.items():
         print(f"{title.capitalize()}, with their presets small/balanced/fast:")
@@ -57,5 +67,8 @@ def run(args: argparse.Namespace) -> int:
             rows += [(owner, o.name, describe_choices(o.choices), o.meaning) for o in options]
         print_table(rows)
         print()
+    print("Boards:")
+    print_table([(b.name, b.platform.device, f"{b.mhz:g} MHz") for b in BOARDS])
+    print(f"\nBuses: {', '.join(BUSES)}")
     print(f"Targets for synth: {', '.join(TARGETS)}")
     return 0

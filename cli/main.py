@@ -13,11 +13,20 @@ from ..hdl import InputError
 from ..platforms import DoesNotFit, ToolError
 from ..platforms.tools import progress
 from ..sim import ProtocolError
-from . import generate, kat, listing, sim, synth
+from . import bitstream, flash, generate, kat, listing, selftest, sim, synth
 
 __all__ = ["main"]
 
-_VERBS = {"list": listing, "generate": generate, "sim": sim, "kat": kat, "synth": synth}
+_VERBS = {
+    "list": listing,
+    "generate": generate,
+    "sim": sim,
+    "kat": kat,
+    "synth": synth,
+    "bitstream": bitstream,
+    "flash": flash,
+    "selftest": selftest,
+}
 
 
 class _Parser(argparse.ArgumentParser):

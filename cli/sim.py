@@ -1,13 +1,16 @@
 """Run each operation in simulation, check it, and print its cycles."""
 
 import argparse
+import json
 from pathlib import Path
 
-from ..hdl import InputError, catalog
+from ..hdl import Design, InputError, catalog
 from ..platforms.export import describe
 from ..sim import Simulation
+from ..sim.engines import DEFAULT_ENGINE
 from ..sim.kat.check import check_record
-from ..sim.kat.records import PUBLISHED_DIGESTS, UNOFFICIAL_DIGESTS, model_record
+from ..sim.kat.records import PUBLISHED_DIGESTS, model_record, record_faults
+from ..sim.serial.server import serve
 from .common import (
     add_design_arguments,
     add_engine_argument,
@@ -35,17 +38,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATTERN",
         help="add signals to the waveform, such as 'core.engine.matrix.walk.*'",
     )
+    parser.add_argument(
+        "--serve", action="store_true", help="be a board on a pseudo-terminal, until interrupted"
+    )
+
+
+def _serve(args: argparse.Namespace, design: Design) -> int:
+    if args.vcd or args.profile or args.engine != DEFAULT_ENGINE:
+        raise InputError("--serve cannot go with --vcd, --profile or another --engine")
+
+    def announce(port: str) -> None:
+        if args.json:
+            print(json.dumps({**describe(design), "port": port}), flush=True)
+        else:
+            print(
+                f"{design} is on {port}\nTry: pqhdl selftest {design.name} --port {port}",
+                flush=True,
+            )
+
+    serve(design, announce)
 
 
 def run(args: argparse.Namespace) -> int:
     design = chosen_design(args)
+    if args.serve:
+        return _serve(args, design)
     if args.vcd_signals and not args.vcd:
         raise InputError("--vcd-signals needs --vcd FILE")
     with Simulation(design, engine=args.engine, vcd=args.vcd, vcd_signals=args.vcd_signals) as core:
         record = model_record(catalog.find(design.name))
         failures = [wrong.message for _, wrong in check_record(core, design, record) if wrong]
-    if record.digest() != (PUBLISHED_DIGESTS | UNOFFICIAL_DIGESTS)[design.name]:
-        failures.append("the model's record does not have the known SHA-256")
+    failures += record_faults(catalog.find(design.name))
 
     if args.json:
         report = {**describe(design), "engine": args.engine, "cycles": core.cycles}

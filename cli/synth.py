@@ -6,13 +6,14 @@ from typing import Any
 from ..hdl import InputError
 from ..platforms import synthesize
 from ..platforms.synthesis import TARGETS
-from .common import add_design_arguments, chosen_design, print_json, print_table
+from .common import add_bus_argument, add_design_arguments, chosen_design, print_json, print_table
 
 __all__: list[str] = []
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_design_arguments(parser)
+    add_bus_argument(parser)
     parser.add_argument("--target", choices=list(TARGETS), default="xc7", type=str.lower)
     parser.add_argument("--route", action="store_true", help="also place and route (ecp5, ice40)")
     parser.add_argument("--seeds", type=int, metavar="N", help="route N times and give the median")
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     if args.seeds is not None and not (args.route and 1 <= args.seeds <= 100):
         raise InputError("--seeds needs --route, and a number from 1 to 100")
     seeds = range(1, (args.seeds or 1) + 1) if args.route else ()
-    report = synthesize(design, args.target, seeds=seeds)
+    report = synthesize(design, args.target, bus=args.bus, seeds=seeds)
     if args.json:
         print_json(report)
     else:

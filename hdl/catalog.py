@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from amaranth.lib import wiring
 
 from . import blocks
+from .bus import DEFAULT_BUS, on_bus
 from .design import DEFAULT_PRESET, Design, Entry, Setting
 from .errors import InputError
 from .schemes import frodo, mlkem
@@ -47,10 +48,15 @@ def design(
 
 
 def core(
-    name: str, *, preset: str = DEFAULT_PRESET, ops: Iterable[str] | None = None, **options: Setting
+    name: str,
+    *,
+    preset: str = DEFAULT_PRESET,
+    ops: Iterable[str] | None = None,
+    bus: str = DEFAULT_BUS,
+    **options: Setting,
 ) -> wiring.Component:
-    """The hardware of :func:`design`, for one's own Amaranth design."""
-    return design(name, preset=preset, ops=ops, **options).create()
+    """The hardware of :func:`design` on ``bus``, for one's own Amaranth design."""
+    return on_bus(design(name, preset=preset, ops=ops, **options), bus)
 
 
 def find(name: str) -> Entry:

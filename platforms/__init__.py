@@ -1,8 +1,9 @@
-"""Verilog export, synthesis, and place and route."""
+"""Verilog export, synthesis, place and route, and bitstreams."""
 
+from .boards.bitstream import MissesTiming, build_bitstream
 from .export import generate
 from .routing import DoesNotFit
 from .synthesis import synthesize
 from .tools import ToolError
 
-__all__ = ["DoesNotFit", "ToolError", "generate", "synthesize"]
+__all__ = ["DoesNotFit", "MissesTiming", "ToolError", "build_bitstream", "generate", "synthesize"]

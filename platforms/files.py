@@ -4,8 +4,8 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -69,3 +69,15 @@ def replacing(path: Path) -> Iterator[Path]:
         draft = Path(scratch, path.name)
         yield draft
         draft.replace(path)
+
+
+def write_files(folder: Path, files: Mapping[str, str | bytes]) -> list[Path]:
+    """Write all of ``files``, by their paths from ``folder``, before any replaces an old one."""
+    paths = [folder / name for name in files]
+    for path in paths:
+        check_writable(path, folder=False)
+    with ExitStack() as drafts:
+        for path, contents in zip(paths, files.values(), strict=True):
+            draft = drafts.enter_context(replacing(path))
+            draft.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+    return paths

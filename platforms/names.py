@@ -30,7 +30,9 @@ def top_name(design: Design, prefix: str = DEFAULT_PREFIX) -> str:
 
 def tidy_names(netlist: str, top: str) -> str:
     """RTLIL whose modules and signals all have names that Verilog need not escape."""
-    netlist = re.sub(rf"\\{top}\.\S+", lambda name: name[0].replace(".", "__"), netlist)
+    netlist = re.sub(
+        rf"\\{top}\.\S+", lambda path: re.sub(r"\$\d+", "", path[0]).replace(".", "__"), netlist
+    )
     renames: dict[str, dict[str, str]] = {}
     outer_names: dict[tuple[str, str], str] = {}
     for module in _MODULE.finditer(netlist):  # each comes before those inside it

@@ -13,6 +13,15 @@ from .files import cached
 __all__: list[str] = []
 
 _CELL_SUFFIX = re.compile(r"_(TRELLIS|LUT4|CCU2C|PFUMX|L6MUX21|SB|MULT18X18D|DP16KD)_.*|\$.*")
+_RESOURCES = {
+    "TRELLIS_COMB": "LUT4s",
+    "TRELLIS_FF": "flip-flops",
+    "MULT18X18D": "multipliers",
+    "DP16KD": "block RAMs",
+    "ICESTORM_LC": "logic cells",
+    "ICESTORM_DSP": "multipliers",
+    "ICESTORM_RAM": "block RAMs",
+}
 
 
 @dataclass(frozen=True)
@@ -20,13 +29,15 @@ class Device:
     name: str
     tool: str
     arguments: tuple[str, ...]
-    pins: int
+    #: How many of a design's ports its package can carry.
+    pins: int = 0
 
 
+ECP5_PLACER = ("--placer", "static")
 ECP5_85F = Device(
     "ECP5 LFE5U-85F, speed grade 6",
     "nextpnr-ecp5",
-    ("--85k", "--package", "CABGA381", "--speed", "6", "--freq", "100", "--placer", "static"),
+    ("--85k", "--package", "CABGA381", "--speed", "6", "--freq", "100", *ECP5_PLACER),
     pins=205,
 )
 ICE40_UP5K = Device(
@@ -44,6 +55,10 @@ class Routed:
     mhz: float
     #: From the launching register on: each net, and the nanoseconds spent by its far end.
     critical_path: list[dict[str, Any]]
+    #: For each kind of logic, multiplier and RAM: how many are used, and how many there are.
+    used: dict[str, tuple[int, int]]
+    #: Holds whatever nextpnr's arguments asked it to write.
+    folder: Path
 
 
 def port_bits(netlist: Path, top: str) -> int:
@@ -51,28 +66,45 @@ def port_bits(netlist: Path, top: str) -> int:
     return sum(len(port["bits"]) for port in ports.values())
 
 
-def route(netlist: Path, device: Device, seed: int) -> Routed:
+def route(netlist: Path, device: Device, seed: int, *, constraints: str = "") -> Routed:
     arguments = [*device.arguments, "--json", "top.json", "--seed", str(seed)]
     arguments += ["--timing-allow-fail", "--report", "report.json", "--log", "log.txt"]
 
     def build(folder: Path) -> None:
         shutil.copy(netlist, folder / "top.json")
+        (folder / "pins").write_text(constraints, encoding="utf-8")
         try:
             tools.yowasp(device.tool, f"Placing and routing, seed {seed}", arguments, folder)
         except tools.ToolError as error:
             usage = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", error.log)
-            if over := [f"{n} {cell} of {most}" for cell, n, most in usage if int(n) > int(most)]:
+            over = [
+                f"{int(n):,} {_RESOURCES.get(cell, cell)} and the part has {int(most):,}"
+                for cell, n, most in usage
+                if int(n) > int(most)
+            ]
+            if over:
                 raise DoesNotFit(
-                    f"does not fit the {device.name}: needs {', '.join(over)}"
+                    f"does not fit the {device.name}: it needs {'; '.join(over)}"
                 ) from None
             raise
         (folder / "top.json").unlink()
 
     # The netlist's folder is named after all that made it.
-    folder = cached("routing", [netlist.parent.name, *arguments, tools.version(device.tool)], build)
+    inputs = [
+        netlist.parent.name,
+        *arguments,
+        tools.version(device.tool),
+        *filter(None, [constraints]),
+    ]
+    folder = cached("routing", inputs, build)
     report = json.loads((folder / "report.json").read_text())
     (clock,) = report["fmax"].values()
-    return Routed(seed, clock["achieved"], _critical_path(report))
+    used = {
+        name: (counts["used"], counts["available"])
+        for cell, name in _RESOURCES.items()
+        if (counts := report["utilization"].get(cell))
+    }
+    return Routed(seed, clock["achieved"], _critical_path(report), used, folder)
 
 
 def _critical_path(report: dict[str, Any]) -> list[dict[str, Any]]:

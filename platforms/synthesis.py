@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..hdl import Design, InputError
+from ..hdl.bus import DEFAULT_BUS, on_bus
 from ..hdl.bus.pins import Pins
 from ..hdl.bus.scan import ScanWrapper
 from ..hdl.errors import require_choice
@@ -16,7 +17,7 @@ from .export import describe
 from .files import cached
 from .names import top_name
 from .routing import ECP5_85F, ICE40_UP5K, Device, port_bits, route
-from .verilog import convert, emit
+from .verilog import Verilog, convert, emit
 
 __all__ = ["synthesize"]
 
@@ -86,8 +87,9 @@ def count_area(target: str, cells: Mapping[str, int]) -> dict[str, float]:
     return area
 
 
-def _run_yosys(verilog: str, top: str, target: str) -> Path:
+def run_yosys(source: Verilog, target: str) -> Path:
     """A folder with the cell counts in ``stat.json``, and any netlist to route in ``top.json``."""
+    verilog, top = source.text, source.top
     script = f"read_verilog design.v\n{TARGETS[target].command} -top {top}\n"
     script += "tee -q -o stat.json stat -json\n"
     if TARGETS[target].device:
@@ -100,7 +102,20 @@ def _run_yosys(verilog: str, top: str, target: str) -> Path:
     return cached("synthesis", [verilog, script, tools.version("yosys")], build)
 
 
-def synthesize(design: Design, target: str = "xc7", *, seeds: Sequence[int] = ()) -> dict[str, Any]:
+def area_of(netlist: Path, target: str) -> dict[str, Any]:
+    cells = json.loads((netlist / "stat.json").read_text())["design"]["num_cells_by_type"]
+    cells = {cell: count for cell, count in cells.items() if not cell.startswith("$")}
+    return {**count_area(target, cells), "cells": cells}
+
+
+def require_memories(design: Design, target: str) -> None:
+    if design.options.get("memories") == "lut" and not TARGETS[target].has_lut_ram:
+        raise InputError(f"{target} has no LUT RAM; choose memories=bram")
+
+
+def synthesize(
+    design: Design, target: str = "xc7", *, bus: str = DEFAULT_BUS, seeds: Sequence[int] = ()
+) -> dict[str, Any]:
     """Measure ``lut``, ``ff``, ``dsp`` and ``bram`` on the emitted Verilog.
 
     With ``seeds``, also place and route once for each, and give the median clock rate as ``mhz``
@@ -111,25 +126,21 @@ def synthesize(design: Design, target: str = "xc7", *, seeds: Sequence[int] = ()
     if seeds and not device:
         routable = ", ".join(name for name, other in TARGETS.items() if other.device)
         raise InputError(f"no open tool routes {target}; choose from {routable}")
-    if design.options.get("memories") == "lut" and not TARGETS[target].has_lut_ram:
-        raise InputError(f"{target} has no LUT RAM; choose memories=bram")
+    require_memories(design, target)
 
-    verilog, top = emit(design).text, top_name(design)
-    folder = _run_yosys(verilog, top, target)
-    cells = json.loads((folder / "stat.json").read_text())["design"]["num_cells_by_type"]
-    cells = {cell: count for cell, count in cells.items() if not cell.startswith("$")}
+    top, folder = top_name(design), run_yosys(emit(design, bus), target)
     report = {
         "format_version": REPORT_VERSION,
         **describe(design),
+        "bus": bus,
         "target": target,
-        **count_area(target, cells),
+        **area_of(folder, target),
         "mhz": None,
-        "cells": cells,
         "tools": {"yosys": tools.version("yosys")},
     }
     if device and seeds:
         if port_bits(folder / "top.json", top) > device.pins:
-            folder = _run_yosys(convert(Pins(ScanWrapper(design.create())), top).text, top, target)
+            folder = run_yosys(convert(Pins(ScanWrapper(on_bus(design, bus))), top), target)
         runs = sorted(
             (route(folder / "top.json", device, seed) for seed in seeds), key=lambda run: run.mhz
         )

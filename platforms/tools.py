@@ -56,11 +56,15 @@ def run(task: str, command: Sequence[str], folder: Path) -> str:
     return log
 
 
-def yowasp(tool: str, task: str, arguments: Sequence[str], folder: Path) -> str:
-    """Run a YoWASP tool, which sees only relative paths, from this Python's own packages."""
-    name = tool.replace("-", "_")
-    launch = f"import sys, yowasp_{name} as tool; sys.exit(tool.run_{name}(sys.argv[1:]))"
+def yowasp(
+    tool: str, task: str, arguments: Sequence[str], folder: Path, *, program: str | None = None
+) -> str:
+    """Run a YoWASP tool, or another ``program`` of its package. It sees only relative paths."""
+    package, function = (name.replace("-", "_") for name in (tool, program or tool))
+    launch = f"import sys, yowasp_{package} as tool; sys.exit(tool.run_{function}(sys.argv[1:]))"
     command = [sys.executable, "-c", launch]
+    if program:  # these are small, and have no --version
+        return run(task, [*command, *arguments], folder)
 
     def prepare(scratch: Path) -> None:
         run(

@@ -11,12 +11,13 @@ from amaranth.back import rtlil  # pyright: ignore[reportAttributeAccessIssue]
 from amaranth.lib import wiring
 
 from ..hdl import Design
+from ..hdl.bus import DEFAULT_BUS, on_bus, require_bus
 from ..hdl.bus.pins import Pins
 from ..hdl.stream.ram import BareRam, RamShape
 from ..hdl.stream.sequencer import PROBE_ATTRIBUTE
 from . import tools
 from .files import cached
-from .names import tidy_names, top_name
+from .names import DEFAULT_PREFIX, tidy_names, top_name
 
 __all__: list[str] = []
 
@@ -100,7 +101,12 @@ def convert(component: Any, top: str) -> Verilog:
     return Verilog(top, parts[False], parts[True], rams.shapes)
 
 
+def emit(design: Design, bus: str = DEFAULT_BUS, prefix: str = DEFAULT_PREFIX) -> Verilog:
+    require_bus(design, bus)
+    return _emit(design, bus, top_name(design, prefix))
+
+
 @lru_cache(maxsize=8)
-def emit(design: Design) -> Verilog:
+def _emit(design: Design, bus: str, top: str) -> Verilog:
     tools.progress.info("Elaborating %s", design)
-    return convert(Pins(design.create()), top_name(design))
+    return convert(Pins(on_bus(design, bus)), top)

@@ -1,6 +1,9 @@
-"""Simulation, software models and known answers."""
+"""Simulation, the host driver, software models and known answers."""
 
 from .host import CoreError, ProtocolError
+from .serial.driver import SerialCore
+from .serial.framing import LinkError
 from .simulation import Simulation
+from .testbench import make_testbench
 
-__all__ = ["CoreError", "ProtocolError", "Simulation"]
+__all__ = ["CoreError", "LinkError", "ProtocolError", "SerialCore", "Simulation", "make_testbench"]

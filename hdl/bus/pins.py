@@ -7,7 +7,7 @@ from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Signal, Valu
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..stream.shell import Core
+from ..stream.shell import CorePorts
 
 __all__: list[str] = []
 
@@ -68,7 +68,7 @@ class Pins(wiring.Component):
 
     def __init__(self, component: Any) -> None:
         self._component = component
-        name = _axi_name if isinstance(component, Core) else "_".join
+        name = _axi_name if isinstance(component, CorePorts) else "_".join
         ports = _flatten(component)
         self._pins = {name(path): (flow, value) for path, flow, value in ports if len(value)}
         members = {name: flow(len(value)) for name, (flow, value) in self._pins.items()}

@@ -150,13 +150,15 @@ class Fifo(wiring.Component):
 
     def __init__(self, *, width: int, depth: int, style: str = "any") -> None:
         self._ram, self.depth = Ram(width=width, depth=depth, style=style), depth
+        #: The words that wait behind the one on ``o``.
+        self.stored = Signal(range(depth + 1))
         super().__init__({"wipe": In(WIPE), "i": stream_in(width), "o": stream_out(width)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.ram = ram = self._ram
         share_wipe(m, self.wipe, ram)
-        stored = Signal(range(ram.depth + 1))
+        stored = self.stored
         advance = self.o.ready | ~self.o.valid
         m.d.comb += [
             self.i.ready.eq(~stored[-1]),

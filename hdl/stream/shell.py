@@ -31,7 +31,16 @@ class Engine(wiring.Component):
         super().__init__({"link": In(engine_link(len(operations))), "wipe": In(WIPE)})
 
 
-class Core(wiring.Component):
+class CorePorts(wiring.Component):
+    i: Stream
+    o: Stream
+    zeroize: Signal
+
+    def __init__(self) -> None:
+        super().__init__({"i": stream_in(BEAT), "o": stream_out(TAGGED_BEAT), "zeroize": In(1)})
+
+
+class Core(CorePorts):
     """A whole scheme, in the ``sync`` domain. ``docs/ports.md`` gives the protocol.
 
     Members
@@ -44,13 +53,9 @@ class Core(wiring.Component):
         One cycle high aborts any work and starts the wipe, as the domain's reset does.
     """
 
-    i: Stream
-    o: Stream
-    zeroize: Signal
-
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        super().__init__({"i": stream_in(BEAT), "o": stream_out(TAGGED_BEAT), "zeroize": In(1)})
+        super().__init__()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

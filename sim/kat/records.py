@@ -86,3 +86,10 @@ def model_record(entry: Entry, count: int = 0) -> Record:
     pk, sk = kem.keygen(coins["keygen"])
     ct, ss = kem.encaps(pk, coins["encaps"])
     return Record(count, {"seed": seed, "pk": pk, "sk": sk, "ct": ct, "ss": ss})
+
+
+def record_faults(entry: Entry) -> list[str]:
+    """Empty if the model's first record is the known one, so that the model can be trusted."""
+    known = (PUBLISHED_DIGESTS | UNOFFICIAL_DIGESTS)[entry.name]
+    same = model_record(entry).digest() == known
+    return [] if same else ["the model's record does not have the known SHA-256"]

@@ -36,5 +36,5 @@ def test_memories_go_in_luts():
 
 @pytest.mark.exhaustive
 def test_says_what_does_not_fit():
-    with pytest.raises(DoesNotFit, match=r"needs \d+ ICESTORM_LC of 5280"):
+    with pytest.raises(DoesNotFit, match=r"needs [\d,]+ logic cells and the part has 5,280"):
         synthesize(catalog.design("keccak"), "ice40", seeds=[1])

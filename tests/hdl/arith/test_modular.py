@@ -2,16 +2,13 @@ import itertools
 
 import pytest
 from amaranth import Cat, Const, Module, Mux, Signal
-from amaranth.lib import wiring
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pqhdl.hdl import catalog
 from pqhdl.hdl.arith.modulus import Modulus, Reduction
 from pqhdl.hdl.bus.pins import Pins
-from pqhdl.hdl.stream.packet import BEAT, TAGGED_BEAT
-from pqhdl.hdl.stream.shell import Core
-from pqhdl.hdl.stream.stages import stream_in, stream_out
+from pqhdl.hdl.stream.shell import CorePorts
 from pqhdl.platforms.verilog import convert
 from pqhdl.sim.engines.compiled import VerilogLink
 from support.streams import join, run_streams, split
@@ -57,7 +54,7 @@ def test_any_values_with_stalls(q, generator):
     check(q, [[generator.randrange(q) for _ in range(3)] for _ in range(100)], stall=0.2)
 
 
-class Sweep(Core):
+class Sweep(CorePorts):
     """Gives a block every pair below q, and holds its results against Verilog's own ``%``.
 
     It has a core's pins so that it can run compiled, and answers with two counts: right and wrong.
@@ -66,8 +63,7 @@ class Sweep(Core):
     def __init__(self, block, q, operands, expected):
         self.unit, self.q = catalog.core(block, q=q), q
         self.operands, self.expected = operands, expected
-        ports = {"i": stream_in(BEAT), "o": stream_out(TAGGED_BEAT), "zeroize": wiring.In(1)}
-        wiring.Component.__init__(self, ports)
+        super().__init__()
 
     def pairs(self, m, step):
         a, b = Signal(range(self.q)), Signal(range(self.q))

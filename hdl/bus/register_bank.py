@@ -1,0 +1,150 @@
+"""The registers, behind a port that any 32-bit bus can drive."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from ..design import Design
+from ..tables import count_ones
+from . import registers as r
+from .queues import QueuedCore
+
+__all__: list[str] = []
+
+
+class RegisterBank(wiring.Component):
+    """Does a ``read`` or a ``write`` of word ``address``, and answers in the same cycle.
+
+    Accesses must be at least a cycle apart.
+    """
+
+    address: Signal
+    read: Signal
+    write: Signal
+    write_data: Signal
+    write_mask: Signal
+    read_data: Signal
+    refused: Signal
+    zeroize: Signal
+    irq: Signal
+
+    def __init__(self, design: Design) -> None:
+        core: Any = design.create()
+        self._design, self._queues = design, QueuedCore(core)
+        super().__init__(
+            {
+                "address": In(r.ADDRESS_BITS - 2),
+                "read": In(1),
+                "write": In(1),
+                "write_data": In(32),
+                "write_mask": In(4),
+                "read_data": Out(32),
+                "refused": Out(1),
+                "zeroize": In(1),
+                "irq": Out(1),
+            }
+        )
+
+    def _at(self, register: r.Register) -> Value:
+        within = exact_log2(register.size // 4)
+        return self.address[within:] == register.offset // register.size
+
+    def _writes(self, register: r.Register) -> Value:
+        return self.write & self.write_mask.all() & self._at(register)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.queues = queues = self._queues
+        new: Any = Signal(r.FAULTS.layout)
+        faults, enabled = Signal(len(r.FAULTS.fields)), Signal(len(r.IRQ_ENABLE.fields))
+        bytes_left = self._take_input(m, new)
+
+        has_output = queues.count.any()
+        values = {
+            r.ID: r.IDENTITY,
+            r.VERSION: r.MAP_VERSION,
+            r.CORE: r.core_id(self._design.name),
+            r.OPERATIONS: r.operation_mask(self._design.operations),
+            r.STATUS: self._status(m, faults),
+            r.FAULTS: faults,
+            r.IRQ_ENABLE: enabled,
+            r.IN_LENGTH: bytes_left,
+            r.OUT: Mux(has_output, queues.o.payload.data, 0),
+        }
+        for register, value in values.items():
+            with m.If(self._at(register)):
+                m.d.comb += self.read_data.eq(value)
+
+        readable = Cat(self._at(register) for register in values).any()
+        writable = Cat(self._writes(register) for register in r.REGISTERS if "w" in register.access)
+        m.d.comb += [
+            queues.o.ready.eq(self.read & self._at(r.OUT)),
+            new.underflow.eq(queues.o.ready & ~has_output),
+            new.access.eq((self.read & ~readable) | (self.write & ~writable.any())),
+            self.refused.eq(new.as_value().any()),
+        ]
+
+        asked: Any = r.CONTROL.layout(self.write_data)
+        m.d.comb += queues.zeroize.eq(self.zeroize | (self._writes(r.CONTROL) & asked.zeroize))
+        with m.If(self._writes(r.IRQ_ENABLE)):
+            m.d.sync += enabled.eq(self.write_data)
+        cleared = Mux(self._writes(r.FAULTS), self.write_data, 0)
+        conditions: Any = Signal(r.IRQ_ENABLE.layout)
+        m.d.comb += [
+            conditions.output.eq(has_output),
+            conditions.input.eq(queues.space == r.QUEUE_WORDS),
+            conditions.fault.eq(faults.any()),
+        ]
+        m.d.sync += [
+            faults.eq(faults & ~cleared | new.as_value()),
+            self.irq.eq((enabled & conditions.as_value()).any()),
+        ]
+        return m
+
+    def _take_input(self, m: Module, faults: Any) -> Signal:
+        """Frame the words written to IN. Gives the bytes that their packet still lacks."""
+        queue, room = self._queues.i, self._queues.space.any()
+        left, length = Signal(32), self.write_data
+        begins, continues = self._writes(r.IN_LENGTH), self._writes(r.IN)
+        pushes = (begins & (length == 0)) | continues
+        m.d.comb += [
+            faults.sequence.eq(Mux(left.any(), begins, continues)),
+            faults.overflow.eq(pushes & ~room & ~faults.sequence),
+        ]
+        # For `left` to count down without passing zero, the last word is told apart.
+        many = left[3:].any()
+        last = ~many & (left[:3] <= 4)
+        m.d.sync += [queue.valid.eq(0), queue.payload.eq(0)]
+        with m.If(begins & ~faults.sequence):
+            m.d.sync += left.eq(length)
+        with m.If(pushes & room & ~faults.sequence):
+            m.d.sync += [
+                queue.valid.eq(1),
+                queue.payload.data.eq(self.write_data),
+                queue.payload.keep.eq(Cat(many | (left[:3] > n) for n in range(4))),
+                queue.payload.last.eq(last),
+                left.eq(Mux(last, 0, left - 4)),
+            ]
+        with m.If(self._queues.zeroize):
+            m.d.sync += left.eq(0)
+        return left
+
+    def _status(self, m: Module, faults: Signal) -> Value:
+        queues = self._queues
+        status: Any = Signal(r.STATUS.layout)
+        m.d.comb += [
+            status.in_space.eq(queues.space),
+            status.out_count.eq(queues.count),
+            status.wiping.eq(queues.wiping),
+            status.fault.eq(faults.any()),
+        ]
+        with m.If(queues.count.any()):
+            m.d.comb += [
+                status.out_bytes.eq(count_ones(queues.o.payload.keep)),
+                status.out_last.eq(queues.o.payload.last),
+                status.out_secret.eq(queues.o.payload.secret),
+            ]
+        return status.as_value()

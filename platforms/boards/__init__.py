@@ -1,0 +1,1 @@
+"""Cores on FPGA boards: bitstreams, and loading them."""

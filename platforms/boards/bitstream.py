@@ -1,0 +1,146 @@
+"""From a core to a bitstream."""
+
+import math
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ...hdl import Design, InputError, catalog
+from ...hdl.bus import require_bus
+from ...hdl.bus.frames import DEFAULT_BAUD
+from ...hdl.bus.uart import DIVISOR_BITS, FEWEST_CYCLES_PER_BIT
+from .. import tools
+from ..export import describe, header
+from ..files import cached, check_writable, write_files
+from ..names import top_name
+from ..routing import Device, DoesNotFit, route
+from ..synthesis import REPORT_VERSION, area_of, require_memories, run_yosys
+from ..verilog import Verilog, convert
+from .catalog import Board, find_board
+from .clocks import Pll
+from .families import FAMILIES, OpenFlow
+from .top import BoardTop
+
+__all__ = ["MissesTiming", "build_bitstream"]
+
+_VIVADO_SCRIPT = """\
+# Untried: this project has never run Vivado. In this folder: vivado -mode batch -source {stem}.tcl
+read_verilog {stem}.v
+read_xdc {stem}.xdc
+synth_design -top {top} -part {part}
+opt_design
+place_design
+route_design
+report_timing_summary -file {stem}-timing.txt
+if {{[get_property SLACK [get_timing_paths]] < 0}} {{error "It misses timing: try a lower --mhz"}}
+write_bitstream -force {stem}.bit
+"""
+
+
+class MissesTiming(DoesNotFit):
+    """The routed design is slower than its clock."""
+
+
+@dataclass(frozen=True)
+class _Job:
+    design: Design
+    board: Board
+    pll: Pll
+    verilog: Verilog
+    constraints: str
+
+
+def build_bitstream(
+    design: Design,
+    board: str,
+    folder: str | PathLike[str],
+    *,
+    mhz: float | None = None,
+    baud: int = DEFAULT_BAUD,
+) -> dict[str, Any]:
+    """Write the bitstream of ``design`` behind a serial port, and report on it.
+
+    For a board that only Vivado can build, write its build files: ``bitstream`` is then None.
+    """
+    chosen, folder = find_board(board), Path(folder)
+    family, stem = FAMILIES[chosen.family], f"{design.name}-{design.preset}-{chosen.name}"
+    require_bus(design, "uart")
+    require_memories(design, chosen.family)
+    check_writable(folder, folder=True)
+    if family.flow:
+        check_writable(folder / f"{stem}{family.flow.suffix}", folder=False)
+    job = _prepare(design, chosen, chosen.mhz if mhz is None else mhz, baud)
+
+    report = {"format_version": REPORT_VERSION, **describe(design), "board": chosen.name}
+    report |= {"clock_mhz": job.pll.mhz, "baud": baud}
+    if family.flow:
+        figures, contents = _build(job, family.flow)
+        (path,) = write_files(folder, {f"{stem}{family.flow.suffix}": contents})
+        return report | figures | {"bitstream": str(path), "files": [str(path)]}
+
+    platform = chosen.platform
+    part = f"{platform.device}{platform.package}-{platform.speed}"
+    files = {
+        f"{stem}.tcl": _VIVADO_SCRIPT.format(stem=stem, top=job.verilog.top, part=part),
+        f"{stem}.xdc": job.constraints,
+        f"{stem}.v": header(design) + job.verilog.text,
+    }
+    return report | {"bitstream": None, "files": list(map(str, write_files(folder, files)))}
+
+
+def _prepare(design: Design, board: Board, mhz: float, baud: int) -> _Job:
+    family, source = FAMILIES[board.family], board.platform.default_clk_frequency / 1e6
+    if not (pll := family.pll(source, mhz) if mhz <= 400 else None):
+        raise InputError(f"the PLL of {board.name} cannot give {mhz:g} MHz; try {board.mhz:g}")
+    cycles = pll.mhz * 1e6 / baud if baud > 0 else math.inf
+    in_range = FEWEST_CYCLES_PER_BIT <= cycles < (1 << DIVISOR_BITS) - 1
+    if not in_range or abs(round(cycles) / cycles - 1) > 0.02:
+        raise InputError(f"{pll.mhz:g} MHz cannot give {baud} baud to 2%; try {DEFAULT_BAUD}")
+    tools.progress.info("Elaborating %s for %s", design, board.name)
+    pins = board.pins()
+    verilog = convert(BoardTop(design, pins, pll, round(cycles)), f"{top_name(design)}_board")
+    return _Job(design, board, pll, verilog, family.constraints(pins, source))
+
+
+def _build(job: _Job, flow: OpenFlow) -> tuple[dict[str, Any], bytes]:
+    board, platform = job.board, job.board.platform
+    netlist = run_yosys(job.verilog, board.family)
+    device = Device(
+        f"{platform.device} of {board.name}",
+        f"nextpnr-{board.family}",
+        (*flow.router_arguments(platform), "--freq", f"{job.pll.mhz:g}"),
+    )
+    try:
+        routed = route(netlist / "top.json", device, 1, constraints=job.constraints)
+    except DoesNotFit as error:
+        raise DoesNotFit(f"{job.design.name} {error}; {_smaller(job.design)}") from None
+    if routed.mhz < job.pll.mhz:
+        slower = FAMILIES[board.family].pll(platform.default_clk_frequency / 1e6, 0.9 * routed.mhz)
+        clock = f"try --mhz {math.ceil(slower.mhz * 100) / 100:g}, or " if slower else ""
+        raise MissesTiming(
+            f"{job.design.name} misses timing on the {device.name}: it needs {job.pll.mhz:g} MHz "
+            f"and reaches {routed.mhz:.1f}; {clock}{_smaller(job.design)}"
+        )
+
+    def pack(folder: Path) -> None:
+        (folder / "routed").write_bytes((routed.folder / "routed").read_bytes())
+        program, *arguments = flow.packer
+        arguments += ["routed", "bitstream"]
+        tools.yowasp(device.tool, "Packing the bitstream", arguments, folder, program=program)
+        (folder / "routed").unlink()
+
+    packed = cached("bitstream", [routed.folder.name, *flow.packer], pack)
+    area = area_of(netlist, board.family)
+    figures = {name: area[name] for name in ("lut", "ff", "dsp", "bram")}
+    figures |= {"mhz": round(routed.mhz, 2), "used": routed.used}
+    return figures, (packed / "bitstream").read_bytes()
+
+
+def _smaller(design: Design) -> str:
+    presets = list(catalog.find(design.name).presets)
+    if smaller := presets[: presets.index(design.preset)]:
+        return "try " + " or ".join(f"--preset {preset}" for preset in reversed(smaller))
+    return (
+        "no preset is smaller: try a larger board, or the smallest core, ml-kem-512 --preset tiny"
+    )

@@ -1,0 +1,96 @@
+"""The boards, by name. Their parts and pins come from amaranth-boards."""
+
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from ...hdl import InputError
+
+__all__: list[str] = []
+
+
+@dataclass(frozen=True)
+class Pin:
+    place: str
+    inverted: bool
+    attributes: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    #: A platform of amaranth-boards, as ``module.Class``.
+    platform_class: str
+    #: A key of ``families.FAMILIES``.
+    family: str
+    #: The core's clock, unless the user asks for another.
+    mhz: float
+    #: What tells openFPGALoader the board or its cable.
+    loader: tuple[str, ...] = ()
+    loads_sram: bool = True
+
+    @property
+    def platform(self) -> Any:
+        module, name = self.platform_class.split(".")
+        return getattr(import_module(f"amaranth_boards.{module}"), name)()
+
+    def pins(self) -> dict[str, Pin]:
+        """``oscillator``, ``uart_rx``, ``uart_tx``, and up to three of ``led0`` onwards."""
+        platform = self.platform
+
+        def pin(resource: Any, part: str | None = None) -> Pin:
+            holder = next(s for s in resource.ios if s.name == part) if part else resource
+            (place,) = holder.ios[0].map_names(platform._conn_pins, resource)
+            return Pin(place, holder.ios[0].invert, {**resource.attrs, **holder.attrs})
+
+        uart = platform.lookup("uart")
+        pins = {"oscillator": pin(platform.lookup(platform.default_clk))}
+        pins |= {f"uart_{part}": pin(uart, part) for part in ("rx", "tx")}
+        resources = platform.resources.values()
+        leds = [pin(r) for r in resources if r.name == "led"]
+        leds += [pin(r, "g") for r in resources if r.name == "rgb_led"]
+        free = [led for led in leds if led.place not in {p.place for p in pins.values()}]
+        return pins | {f"led{n}": led for n, led in enumerate(free[:3])}
+
+
+BOARDS = (
+    *(
+        Board(f"ulx3s-{size}f", f"ulx3s.ULX3S_{size}F_Platform", "ecp5", 75, ("-b", "ulx3s"))
+        for size in (85, 45, 25)
+    ),
+    *(
+        Board(f"ecpix-5-{size}f", f"ecpix5.ECPIX5{size}Platform", "ecp5", 100, ("-b", "ecpix5"))
+        for size in (85, 45)
+    ),
+    Board(
+        "colorlight-5a-75b",
+        "colorlight_5a75b_r7_0.Colorlight_5A75B_R70Platform",
+        "ecp5",
+        75,
+        ("-c", "ft232"),
+    ),
+    Board(
+        "icebreaker",
+        "icebreaker.ICEBreakerPlatform",
+        "ice40",
+        24,
+        ("-b", "ice40_generic"),
+        loads_sram=False,
+    ),
+    *(Board(f"arty-a7-{size}t", f"arty_a7.ArtyA7_{size}Platform", "xc7", 50) for size in (35, 100)),
+)
+
+
+def _squash(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower())
+
+
+_BY_NAME = {_squash(board.name): board for board in BOARDS}
+_BY_NAME |= {"ecpix5": _BY_NAME["ecpix585f"], "artya7": _BY_NAME["artya735t"]}
+
+
+def find_board(name: str) -> Board:
+    if board := _BY_NAME.get(_squash(name)):
+        return board
+    raise InputError(f"there is no board {name!r}; choose from {', '.join(b.name for b in BOARDS)}")

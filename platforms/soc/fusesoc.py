@@ -1,0 +1,31 @@
+"""A FuseSoC core file."""
+
+import json
+from collections.abc import Sequence
+from importlib import metadata
+
+from ...hdl import Design
+
+__all__: list[str] = []
+
+
+def core_file(design: Design, top: str, sources: Sequence[str], testbench: str | None) -> str:
+    lines = [
+        "CAPI=2:",
+        f'name: "pqhdl:cores:{top}:{metadata.version("pqhdl")}"',
+        f"description: {json.dumps(str(design))}",
+        "",
+        "filesets:",
+        f"  rtl: {{file_type: verilogSource-2005, files: {json.dumps(sources)}}}",
+    ]
+    targets = [
+        f"  default: {{filesets: [rtl], toplevel: {top}}}",
+        f"  lint: {{filesets: [rtl], toplevel: {top}, flow: lint, flow_options: {{tool: verilator}}}}",
+    ]
+    if testbench:
+        lines.append(
+            f"  testbench: {{file_type: verilogSource-2005, files: {json.dumps([testbench])}}}"
+        )
+        flow = "flow: sim, flow_options: {tool: icarus}"
+        targets.append(f"  sim: {{filesets: [rtl, testbench], toplevel: {top}_tb, {flow}}}")
+    return "\n".join([*lines, "", "targets:", *targets, ""])

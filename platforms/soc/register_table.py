@@ -1,0 +1,17 @@
+"""The register map as a Markdown table."""
+
+from ...hdl.bus.registers import REGISTERS
+
+__all__: list[str] = []
+
+
+def register_table() -> str:
+    rows = [("Offset", "Register", "Access", "Bits", "Meaning"), ("---",) * 5]
+    for register in REGISTERS:
+        window = f" to 0x{register.offset + register.size - 1:03X}" * (register.size > 4)
+        place, name = f"0x{register.offset:03X}{window}", f"`{register.name}`"
+        rows.append((place, name, register.access, "", register.meaning))
+        for bits in register.fields:
+            span = f"{bits.first + bits.width - 1}:" * (bits.width > 1) + str(bits.first)
+            rows.append(("", "", "", span, f"`{bits.name}`: {bits.meaning}"))
+    return "".join(f"| {' | '.join(row)} |\n".replace("  ", " ") for row in rows)

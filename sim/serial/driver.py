@@ -1,0 +1,151 @@
+"""The host driver over a serial port."""
+
+import os
+import secrets
+import time
+from collections.abc import Sequence
+from typing import Any, Self
+
+import serial
+
+from ...hdl import InputError, catalog
+from ...hdl.bus.frames import DEFAULT_BAUD, IDLE_BITS
+from ...hdl.bus.registers import core_id
+from ..host import Host, ProtocolError
+from ..simulation import require_core
+from .framing import NONCE_BYTES, LinkError, Reply, read_reply, request
+
+__all__ = ["SerialCore"]
+
+_ATTEMPTS = 4
+#: Seconds to wait for the rest of a reply that has begun, and for the answer to a greeting.
+_GAP = 2.0
+
+
+class SerialLine:
+    """A transport. After any failure, its next exchange first gets back in step."""
+
+    def __init__(self, port: Any, timeout: float) -> None:
+        self._port, self._timeout = port, timeout
+        self._in_step, self._packets = False, list[bytes]()
+        self.cycles = 0
+
+    def send(self, packets: Sequence[bytes]) -> None:
+        self._packets = []
+        reply = self.exchange(packets)
+        self._packets, self.cycles = reply.packets, reply.cycles
+
+    def receive(self) -> bytes:
+        if not self._packets:
+            raise ProtocolError("the core gave too few packets")
+        return self._packets.pop(0)
+
+    def exchange(self, packets: Sequence[bytes] = (), *, zeroize: bool = False) -> Reply:
+        if not self._port.is_open:
+            raise InputError("this serial port is closed")
+        if not self._in_step:
+            self.greet()
+        return self._ask(packets, zeroize, self._timeout)
+
+    def greet(self) -> Reply:
+        """Wait for silence, which ends any frame at both ends, then ask who is there."""
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return self._greet_once()
+            except LinkError:
+                continue
+        try:
+            return self._greet_once()
+        except LinkError as error:
+            hint = "is the board loaded, and the baud rate right?"
+            raise LinkError(f"no good answer on {self._port.port}: {error}; {hint}") from None
+
+    def _greet_once(self) -> Reply:
+        deadline = time.monotonic() + self._timeout
+        while self._read(4096, 0.05 + 1.5 * IDLE_BITS / self._port.baudrate):
+            if time.monotonic() > deadline:
+                raise LinkError("the line never falls silent")
+        return self._ask((), False, _GAP)
+
+    def _ask(self, packets: Sequence[bytes], zeroize: bool, timeout: float) -> Reply:
+        nonce = secrets.token_bytes(NONCE_BYTES)
+        frame = request(nonce, packets, zeroize=zeroize)
+        self._in_step, wait = False, timeout + 10 * len(frame) / self._port.baudrate
+        try:
+            self._port.write_timeout = wait
+            self._port.write(frame)
+        except serial.SerialException as error:
+            raise LinkError(f"cannot write to {self._port.port}: {error}") from None
+
+        def read(size: int) -> bytes:
+            nonlocal wait
+            if len(received := self._read(size, wait)) < size:
+                raise LinkError(
+                    "the reply was cut short" if wait == _GAP and packets else "no reply came"
+                )
+            wait = _GAP
+            return received
+
+        reply = read_reply(read)
+        if reply.nonce != nonce:
+            raise LinkError("the reply was to an earlier request")
+        self._in_step = True
+        return reply
+
+    def _read(self, size: int, seconds: float) -> bytes:
+        try:
+            if self._port.timeout != seconds:
+                self._port.timeout = seconds
+            return self._port.read(size)
+        except serial.SerialException as error:
+            raise LinkError(f"cannot read from {self._port.port}: {error}") from None
+
+
+class SerialCore(Host):
+    """The core ``name`` on a board, or behind ``sim --serve``. Its calls are a simulation's.
+
+    A call raises :class:`LinkError` if bytes were lost or damaged, or if no reply begins within
+    ``timeout`` seconds; it may then be made again. ``clock_hz`` is the board's clock rate.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        port: str | os.PathLike[str],
+        *,
+        baud: int = DEFAULT_BAUD,
+        timeout: float = 120,
+    ) -> None:
+        design = catalog.design(name)
+        require_core(design)
+        if baud <= 0 or not timeout > 0:
+            raise InputError("the baud rate and the timeout must be above zero")
+        try:
+            self._port = serial.Serial(os.fspath(port), baud, exclusive=True)
+        except (serial.SerialException, ValueError, OverflowError) as error:
+            raise InputError(f"cannot open the serial port {port}: {error}") from None
+        try:
+            self._line = SerialLine(self._port, timeout)
+            board = self._line.greet()
+            if board.core != core_id(design.name):
+                found = [other for other in catalog.names() if core_id(other) == board.core]
+                raise InputError(f"{port} has {(found or ['another core'])[0]}, not {design.name}")
+        except BaseException:
+            self._port.close()
+            raise
+        self.clock_hz = board.clock_hz
+        self.operations = tuple(op for op in design.operations if board.operations >> op.code & 1)
+        super().__init__(self._line, self.operations)
+
+    def zeroize(self) -> None:
+        """Wipe the core and the link's buffer, and wait until that is done."""
+        self._line.exchange(zeroize=True)
+
+    def close(self) -> None:
+        self._port.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self.close()
