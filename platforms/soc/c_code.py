@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...hdl import Design, Operation, Status
+from ...hdl import Design, Field, Operation, Status
 from ...hdl.bus import registers
 from .templates import fill
 
@@ -75,7 +75,7 @@ def _nist_names(design: Design, top: str) -> Iterator[str]:
 
 
 def _functions(top: str, op: Operation) -> str:
-    def table(kind: str, fields: tuple) -> str:
+    def table(kind: str, fields: tuple[Field, ...]) -> str:
         rows = ", ".join(f"{{{f.name}, {_size(top, op, f.name)}}}" for f in fields)
         return f"    const {kind} {kind}s[] = {{{rows}}};"
 
@@ -83,10 +83,13 @@ def _functions(top: str, op: Operation) -> str:
     arguments = ", ".join(field.name for field in op.operands + op.results)
     call = f"{top}_{op.name}(attached, {arguments})"
     if any(field.name == "coins" for field in op.operands):
+        erasures = "".join(
+            f"\n    if (status) erase({f.name}, {_size(top, op, f.name)});" for f in op.results
+        )
         nist_body = f"""\
     uint8_t coins[{_size(top, op, "coins")}];
     int status = draw(coins, sizeof coins);
-    if (status == 0) status = {call};
+    if (status == 0) status = {call};{erasures}
     erase(coins, sizeof coins);
     return status;"""
     else:

@@ -1,0 +1,189 @@
+import io
+import json
+import os
+import random
+import tty
+import zlib
+from functools import cache
+
+import pytest
+import serial
+
+from pqhdl.cli.main import main
+from pqhdl.hdl import InputError, Status, catalog
+from pqhdl.sim import CoreError, LinkError, SerialCore
+from pqhdl.sim.host import command_packet
+from pqhdl.sim.models import model
+from pqhdl.sim.serial import driver, framing
+from pqhdl.sim.serial.server import SimulatedBoard
+from support.board import NoisyLine, served
+from support.cores import case, flip, real_core
+
+CORE = "ml-kem-512"
+KEM, NONCE = model(CORE), b"12345678"
+COINS = bytes(range(64))
+KEYS = KEM.keygen(COINS)
+
+
+@cache
+def board(name=CORE, preset="small"):
+    return SimulatedBoard(catalog.design(name, preset=preset))
+
+
+def exchange(frame, device=None):
+    device = device or board()
+    reply = device.advance(frame)
+    while not device.idle:
+        reply += device.advance()
+    stream = io.BytesIO(reply)
+    try:
+        return framing.read_reply(stream.read)
+    finally:
+        assert not stream.read(), "more than one reply"
+
+
+def keygen_request():
+    return framing.request(NONCE, [command_packet(1, 1), COINS])
+
+
+def test_a_request_is_as_the_docs_give_it():
+    frame = b"\x00" + NONCE + b"\x18\x01\x01" + bytes(6) + b"\x53abc" + bytes(5)
+    checksum = zlib.crc32(frame).to_bytes(4, "little")
+    assert framing.request(NONCE, [command_packet(1, 1), b"abc"]) == frame + checksum
+
+
+@pytest.mark.parametrize(
+    ("name", "preset"),
+    [
+        (CORE, "small"),
+        case(CORE, "tiny", quick=False),
+        case("frodokem-640-shake", "balanced", quick=False),
+    ],
+)
+def test_the_board_gives_the_results_and_the_cycles_of_the_bare_core(name, preset):
+    bench = real_core(name, preset)
+    for operation, (operands, results) in bench.examples().items():
+        bench.check(operation)
+        command = command_packet(bench.operations[operation].code, len(operands))
+        reply = exchange(framing.request(NONCE, [command, *operands]), board(name, preset))
+        assert (reply.nonce, reply.packets) == (NONCE, [bytes(8), *results])
+        assert reply.cycles == bench.host.cycles[operation]
+
+
+def test_a_fault_at_any_byte_of_a_request_is_reported():
+    frame = keygen_request()
+    for at in range(0, len(frame), 4):
+        spoiled = [frame[:at] + frame[at + 1 :], flip(frame, 8 * at + at // 4 % 8)]
+        with pytest.raises(LinkError, match="the board says"):
+            exchange(spoiled[at // 4 % 2])
+    assert exchange(frame).packets[1:] == list(KEYS)
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (keygen_request()[:-1], "cut short"),
+        (flip(keygen_request(), 8 * 9 + 6), "damaged"),  # an early end, with the rest to discard
+        (bytes(9000), "too long"),
+        (framing.request(NONCE, [command_packet(1, 1)]), "not one whole command"),
+        (framing.request(NONCE, [command_packet(2, 2), bytes(800)]), "not one whole command"),
+        (framing.request(NONCE, [command_packet(0, 0)] * 2), "not one whole command"),
+    ],
+    ids=range(6),
+)
+def test_each_kind_of_bad_request(frame, message):
+    with pytest.raises(LinkError, match=message):
+        exchange(frame)
+    assert exchange(keygen_request()).packets[1:] == list(KEYS)
+
+
+def test_zeroize_clears_the_buffer_too():
+    def state_after(*frames):
+        for frame in frames:
+            exchange(frame)
+        state = board().link.state()
+        return {
+            name: value
+            for name, value in state.items()
+            if "uart" not in name and "quiet" not in name
+        }
+
+    wipe = framing.request(NONCE, zeroize=True)
+    clean = state_after(wipe)
+    assert state_after(keygen_request()) != clean
+    assert state_after(wipe) == clean
+
+
+@pytest.fixture(scope="module")
+def port():
+    with served(CORE, "--preset", "small") as path:
+        yield path
+
+
+def test_selftest(port, capsys):
+    assert main(["selftest", CORE, "--port", port, "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert list(report["cycles"]) == ["keygen", "encaps", "decaps"]
+    assert report["per_second"]["decaps"] == round(75e6 / report["cycles"]["decaps"], 1)
+
+    assert main(["selftest", "ml-kem-768", "--port", port]) == 2
+    assert "has ml-kem-512, not ml-kem-768" in capsys.readouterr().err
+
+
+def test_a_script_of_ones_own(port):
+    with SerialCore(CORE, port) as core:
+        public_key, secret_key = core.keygen()
+        ciphertext, shared_secret = core.encaps(public_key)
+        assert KEM.decaps(secret_key, ciphertext) == shared_secret
+        with pytest.raises(CoreError) as refusal:
+            core.encaps(b"\xff" * len(public_key))
+        assert refusal.value.status == Status.BAD_KEY
+    with pytest.raises(InputError, match="closed"):
+        core.keygen()
+
+
+FAULTS = {
+    "dropped": lambda byte: b"",
+    "damaged": lambda byte: bytes([byte ^ 0x40]),
+    "doubled": lambda byte: bytes([byte, byte]),
+}
+#: A tag, data, and the checksum's first byte; in the reply, also the trailer.
+PLACES = {"request": [0, 9, 40, 90], "reply": [0, 27, 1000, 2754, 2760, 2770]}
+
+
+@pytest.mark.parametrize(
+    ("direction", "fault", "position"),
+    [
+        case(direction, fault, position, quick=n == 1)
+        for direction, positions in PLACES.items()
+        for fault in FAULTS
+        for n, position in enumerate(positions)
+    ],
+)
+def test_a_fault_on_the_line_gives_an_error_and_then_all_is_well(port, direction, fault, position):
+    with NoisyLine(port) as line, SerialCore(CORE, line.port) as core:
+        line.spoil(direction, position, FAULTS[fault])
+        with pytest.raises(LinkError):
+            core.keygen(bytes(64))
+        assert core.keygen(COINS) == KEYS
+
+
+def test_what_an_earlier_host_left_is_not_taken_for_an_answer(port):
+    for left in (
+        framing.request(NONCE, [command_packet(1, 1), bytes(64)]),
+        random.Random(0).randbytes(50),
+    ):
+        with serial.Serial(port) as earlier:
+            earlier.write(left)
+        with SerialCore(CORE, port) as core:
+            assert core.keygen(COINS) == KEYS
+
+
+def test_a_dead_board_is_an_error(monkeypatch, capsys):
+    monkeypatch.setattr(driver, "_GAP", 0.05)
+    near, far = os.openpty()
+    tty.setraw(far)
+    assert main(["selftest", CORE, "--port", os.ttyname(far)]) == 1
+    assert "no reply came; is the board loaded" in capsys.readouterr().err
+    os.close(near)
+    os.close(far)

@@ -1,0 +1,142 @@
+"""The emitted files under other people's tools."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from pqhdl.cli.main import main
+from pqhdl.hdl import catalog
+from support.cores import QUICK, case
+from support.tools import require, run
+
+ROOT = Path(__file__).parents[2]
+
+
+def generated(folder, *arguments):
+    assert main(["generate", *arguments, "-o", str(folder)]) == 0
+    return json.loads((folder / "manifest.json").read_text())
+
+
+def simulate(folder, manifest, language="-g2005", status=0):
+    require("iverilog")
+    command = manifest["testbench_command"].replace("-g2005", language)
+    return run("sh", "-c", command, cwd=folder, status=status)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "language"),
+    [
+        case(f"ml-kem-512 --bus {bus}", language, quick=(bus, language) != ("uart", "-g2012"))
+        for bus in ("axis", "axi-lite", "wishbone", "uart")
+        for language in ("-g2005", "-g2012")
+    ]
+    + [
+        case("frodokem-640-aes --preset fast --ops keygen --bus wishbone", "-g2012", quick=False),
+        case("frodokem-640-shake", "-g2005", quick=False),
+        case("ml-kem-512 --preset tiny --ops encaps", "-g2012", quick=False),
+    ],
+)
+def test_the_testbench_passes_and_no_output_is_unknown(tmp_path, arguments, language):
+    assert "PASS" in simulate(tmp_path, generated(tmp_path, *arguments.split()), language)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("_rams.v", "<= write_data;", "<= ~write_data;", "FAIL: answer"),
+        (".v", "wire m_axis_tuser;", "wire m_axis_tuser = 1'bx;", "FAIL: an output is unknown"),
+    ],
+)
+def test_the_testbench_can_fail(tmp_path, file, old, new, message):
+    manifest = generated(tmp_path, "ml-kem-512")
+    path = tmp_path / (manifest["top"] + file)
+    path.write_text(path.read_text().replace(old, new, 1))
+    assert message in simulate(tmp_path, manifest, status=1)
+
+
+LINTED = [
+    *(case(f"{name} --preset {preset}", quick=True) for name, preset in sorted(QUICK)),
+    *(f"ml-kem-512 --bus {bus}" for bus in ("axi-lite", "wishbone", "uart")),
+    *(entry.name for entry in catalog.BLOCKS),
+    *(case(f"{name} --ops encaps --set memories=lut", quick=False) for name in catalog.names()),
+]
+
+
+@pytest.mark.parametrize("arguments", LINTED)
+def test_verilator_finds_nothing(tmp_path, arguments):
+    require("verilator")
+    manifest = generated(tmp_path, *arguments.split())
+    language = ["--default-language", "1364-2005"]
+    assert run("verilator", "--lint-only", *language, *manifest["files"], cwd=tmp_path) == ""
+    assert not re.findall(r"\\\S+|\[-1:0\]", (tmp_path / manifest["files"][0]).read_text())
+
+
+def test_a_prefix_lets_two_versions_of_a_core_share_a_design(tmp_path):
+    require("iverilog")
+    files = []
+    for prefix, preset in (("left", "small"), ("right", "balanced")):
+        manifest = generated(
+            tmp_path / prefix, "ml-kem-512", "--preset", preset, "--prefix", prefix
+        )
+        assert manifest["top"] == f"{prefix}_ml_kem_512"
+        files += [f"{prefix}/{name}" for name in manifest["files"]]
+    run("iverilog", "-o", "both", *files, f"right/{manifest['testbench']}", cwd=tmp_path)
+    assert "PASS" in run("vvp", "-N", "both", cwd=tmp_path)
+
+
+def test_rams_can_be_replaced_from_the_manifest_alone(tmp_path):
+    """These give X for a colliding read, as a real macro may."""
+    manifest, modules = generated(tmp_path, "ml-kem-512"), []
+    for name, ram in manifest["rams"].items():
+        width, address, part = (
+            ram["width"],
+            (ram["depth"] - 1).bit_length(),
+            ram["width"] // ram["banks"],
+        )
+        modules.append(f"""
+        module {name}(input clk, input [{ram["banks"] - 1}:0] write_enable, input read_enable,
+            input [{address - 1}:0] write_address, read_address,
+            input [{width - 1}:0] write_data, output reg [{width - 1}:0] read_data);
+          reg [{width - 1}:0] cells [0:{ram["depth"] - 1}];
+          integer n;
+          always @(posedge clk) begin
+            if (read_enable)
+              read_data <= write_enable && write_address == read_address ? 'bx : cells[read_address];
+            for (n = 0; n < {ram["banks"]}; n = n + 1)
+              if (write_enable[n]) cells[write_address][n*{part} +: {part}] <= write_data[n*{part} +: {part}];
+          end
+        endmodule""")
+    (tmp_path / manifest["files"][1]).write_text("\n".join(modules))
+    assert "PASS" in simulate(tmp_path, manifest)
+
+
+def test_vivado_is_told_each_interface(tmp_path):
+    top = generated(tmp_path, "ml-kem-512", "--bus", "axi-lite")["top"]
+    verilog = (tmp_path / f"{top}.v").read_text()
+    ports = re.search(rf"module {top}\((.*)\);", verilog)[1].split(", ")
+    for port in set(ports) - {"zeroize"}:
+        assert re.search(rf"X_INTERFACE_\w+ = [^\n]*\n +(in|out)put (\S+ )?{port};", verilog), port
+    assert "aximm:1.0 S_AXI AWADDR" in verilog
+    assert "ASSOCIATED_BUSIF S_AXI, ASSOCIATED_RESET aresetn" in verilog
+
+
+@pytest.mark.parametrize(("target", "output"), [("sim", "PASS"), ("lint", "verilator")])
+def test_fusesoc_runs_the_core_file(tmp_path, monkeypatch, target, output):
+    require("iverilog", "verilator")
+    top = generated(tmp_path / "core", "ml-kem-512", "--bus", "wishbone")["top"]
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    fusesoc = [Path(sys.executable).with_name("fusesoc"), "--cores-root", "core"]
+    assert output in run(*fusesoc, "run", "--target", target, f"pqhdl:cores:{top}", cwd=tmp_path)
+
+
+def test_the_litex_example_elaborates(tmp_path):
+    require("iverilog")
+    run(sys.executable, ROOT / "examples/litex_soc.py", ".", cwd=tmp_path)
+    assert "KEM_BASE 0x80000000" in (tmp_path / "mem.h").read_text()
+    script = (tmp_path / "gateware/soc.ys").read_text()
+    sources = re.findall(r"read_verilog.* (\S+\.v)", script)
+    assert any("pqhdl_ml_kem_768.v" in source for source in sources)
+    assert run("iverilog", "-s", "soc", "-o", "soc", *sources, cwd=tmp_path / "gateware") == ""

@@ -1,0 +1,58 @@
+"""A served board for tests, and a line to it that can lose and damage bytes."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import threading
+import tty
+from contextlib import contextmanager
+
+
+@contextmanager
+def served(*arguments):
+    """The port of `pqhdl sim --serve`, in a process of its own."""
+    launch = "import sys; from pqhdl.cli.main import main; sys.exit(main())"
+    command = [sys.executable, "-c", launch, "sim", *arguments, "--serve", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield json.loads(server.stdout.readline())["port"]
+        finally:
+            server.terminate()
+
+
+class NoisyLine(threading.Thread):
+    """Relays between a terminal of its own, ``port``, and the board's."""
+
+    def __init__(self, board_port):
+        super().__init__(daemon=True)
+        self._host, self._far = os.openpty()
+        tty.setraw(self._far)
+        self._board = os.open(board_port, os.O_RDWR | os.O_NOCTTY)
+        self.port, self._fault, self._running = os.ttyname(self._far), None, True
+
+    def spoil(self, direction, position, change):
+        """Replace one coming byte of the "request" or the "reply" with ``change(byte)``."""
+        self._fault = [self._host if direction == "request" else self._board, position, change]
+
+    def run(self):
+        while self._running:
+            for source in select.select([self._host, self._board], [], [], 0.05)[0]:
+                data = os.read(source, 4096)
+                if self._fault and self._fault[0] == source:
+                    _, at, change = self._fault
+                    self._fault[1] -= len(data)
+                    if at < len(data):
+                        data, self._fault = data[:at] + change(data[at]) + data[at + 1 :], None
+                os.write(self._board if source == self._host else self._host, data)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        self._running = False
+        self.join()
+        for end in (self._host, self._far, self._board):
+            os.close(end)

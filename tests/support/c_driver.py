@@ -1,0 +1,47 @@
+"""The generated C driver, compiled, with Python for its bus and its random source."""
+
+import ctypes
+from ctypes import CFUNCTYPE, c_int, c_size_t, c_uint32, c_void_p
+
+from support.tools import require, run
+
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
+READ, WRITE = CFUNCTYPE(c_uint32, c_void_p, c_uint32), CFUNCTYPE(None, c_void_p, c_uint32, c_uint32)
+RANDOM = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
+
+
+def compile_driver(source):
+    require("cc")
+    run("cc", *STRICT, "-O2", "-shared", "-fPIC", source.name, "-o", "driver.so", cwd=source.parent)
+    return source.with_name("driver.so")
+
+
+class Device(ctypes.Structure):
+    _fields_ = [
+        ("base", c_void_p),
+        ("read", READ),
+        ("write", WRITE),
+        ("random", RANDOM),
+        ("random_context", c_void_p),
+        ("patience", c_uint32),
+    ]
+
+    def __init__(self, library, core, read, write, draw, patience=0):
+        """``draw`` gives the bytes that it is asked for, or None."""
+
+        def random(_, target, size):
+            drawn = draw(size)
+            return 1 if drawn is None else int(not ctypes.memmove(target, drawn, size))
+
+        callbacks = READ(lambda _, at: read(at)), WRITE(lambda _, at, value: write(at, value))
+        super().__init__(None, *callbacks, RANDOM(random), None, patience)
+        self.library, self.top = library, "pqhdl_" + core.replace("-", "_")
+        self.pointer = ctypes.pointer(self)
+
+    def call(self, function, *arguments):
+        """A number stands for a result of that many bytes. Gives the status, then each result."""
+        given = [
+            ctypes.create_string_buffer(b"?" * a, a) if type(a) is int else a for a in arguments
+        ]
+        status = getattr(self.library, f"{self.top}_{function}")(*given)
+        return status, *(g.raw for g, a in zip(given, arguments, strict=True) if type(a) is int)
