@@ -42,6 +42,7 @@ TABLES = {
         Row("ml-kem-768", {"preset": "small"}, (6_300, 7_900, 10_000, 8_000, 4, 5)),
         Row("ml-kem-768", {"preset": "balanced"}, (3_000, 3_800, 5_000, 11_000, 12, 12)),
         Row("ml-kem-768", {"preset": "fast"}, (1_600, 2_100, 2_800, 20_000, 32, 24)),
+        Row("ml-kem-512", {"preset": "tiny"}, (1_200_000,) * 3),  # 100 ms at 12 MHz
         Row("ml-kem-512", {"preset": "balanced"}),
         Row("ml-kem-1024", {"preset": "balanced"}),
     ],

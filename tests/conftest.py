@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from pqhdl.cli.main import main
 
 # Seeded, and with no deadline: no test's outcome depends on chance or on time.
 settings.register_profile(
@@ -10,3 +13,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def pqhdl(capsys, tmp_path, monkeypatch):
+    """Runs the command in an empty folder. Gives its exit status, its output and its errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run

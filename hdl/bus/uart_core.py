@@ -222,9 +222,9 @@ class _Bridge(_Ports):
 
         def send(value: Any, checked: bool, then: str) -> None:
             parts = [value[n : n + 8] for n in range(0, len(value), 8)]
-            m.d.comb += [line.valid.eq(1), line.payload.eq(choose(byte, parts))]
-            m.d.comb += [crc.data.eq(line.payload), crc.valid.eq(line.ready & checked)]
-            with m.If(line.ready):
+            m.d.sync += [line.valid.eq(~fires(line)), line.payload.eq(choose(byte, parts))]
+            m.d.comb += [crc.data.eq(line.payload), crc.valid.eq(fires(line) & checked)]
+            with m.If(fires(line)):
                 m.d.sync += byte.eq(byte + 1)
                 with m.If(byte == len(parts) - 1):
                     m.d.sync += byte.eq(0)

@@ -24,6 +24,7 @@ from .top import BoardTop
 
 __all__ = ["MissesTiming", "build_bitstream"]
 
+_SMALLEST = ("ml-kem-512", "tiny")
 _VIVADO_SCRIPT = """\
 # Untried: this project has never run Vivado. In this folder: vivado -mode batch -source {stem}.tcl
 read_verilog {stem}.v
@@ -114,13 +115,14 @@ def _build(job: _Job, flow: OpenFlow) -> tuple[dict[str, Any], bytes]:
     try:
         routed = route(netlist / "top.json", device, 1, constraints=job.constraints)
     except DoesNotFit as error:
-        raise DoesNotFit(f"{job.design.name} {error}; {_smaller(job.design)}") from None
+        raise DoesNotFit(f"{job.design.name} {error}; {_advice(job.design, [])}") from None
     if routed.mhz < job.pll.mhz:
-        slower = FAMILIES[board.family].pll(platform.default_clk_frequency / 1e6, 0.9 * routed.mhz)
-        clock = f"try --mhz {math.ceil(slower.mhz * 100) / 100:g}, or " if slower else ""
+        source = platform.default_clk_frequency / 1e6
+        slower = FAMILIES[board.family].pll(source, 0.9 * routed.mhz)
+        advice = [f"--mhz {math.ceil(slower.mhz * 100) / 100:g}"] if slower else []
         raise MissesTiming(
             f"{job.design.name} misses timing on the {device.name}: it needs {job.pll.mhz:g} MHz "
-            f"and reaches {routed.mhz:.1f}; {clock}{_smaller(job.design)}"
+            f"and reaches {math.floor(10 * routed.mhz) / 10}; {_advice(job.design, advice)}"
         )
 
     def pack(folder: Path) -> None:
@@ -137,10 +139,9 @@ def _build(job: _Job, flow: OpenFlow) -> tuple[dict[str, Any], bytes]:
     return figures, (packed / "bitstream").read_bytes()
 
 
-def _smaller(design: Design) -> str:
+def _advice(design: Design, first: list[str]) -> str:
     presets = list(catalog.find(design.name).presets)
-    if smaller := presets[: presets.index(design.preset)]:
-        return "try " + " or ".join(f"--preset {preset}" for preset in reversed(smaller))
-    return (
-        "no preset is smaller: try a larger board, or the smallest core, ml-kem-512 --preset tiny"
-    )
+    smaller = [f"--preset {preset}" for preset in reversed(presets[: presets.index(design.preset)])]
+    if not smaller and (design.name, design.preset) != _SMALLEST:
+        smaller = ["{} --preset {}".format(*_SMALLEST)]
+    return "try " + ", or ".join([*first, *smaller, "another board"])

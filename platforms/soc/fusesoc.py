@@ -18,9 +18,10 @@ def core_file(design: Design, top: str, sources: Sequence[str], testbench: str |
         "filesets:",
         f"  rtl: {{file_type: verilogSource-2005, files: {json.dumps(sources)}}}",
     ]
+    lint = "flow: lint, flow_options: {tool: verilator}"
     targets = [
         f"  default: {{filesets: [rtl], toplevel: {top}}}",
-        f"  lint: {{filesets: [rtl], toplevel: {top}, flow: lint, flow_options: {{tool: verilator}}}}",
+        f"  lint: {{filesets: [rtl], toplevel: {top}, {lint}}}",
     ]
     if testbench:
         lines.append(

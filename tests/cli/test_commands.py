@@ -2,24 +2,12 @@ import json
 
 import pytest
 
-from pqhdl.cli.main import main
 from pqhdl.hdl import catalog
 from pqhdl.sim.kat.records import PUBLISHED_DIGESTS, Record, model_record
 from support.cores import every_design, flip
 from support.vectors import answer_files
 
 CORE = "frodokem-640-shake"
-
-
-@pytest.fixture
-def pqhdl(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        status = main([str(argument) for argument in arguments])
-        return status, *capsys.readouterr()
-
-    return run
 
 
 def test_list(pqhdl):
@@ -56,7 +44,7 @@ def test_generate_records_what_it_chose(pqhdl, tmp_path, settings, layers, root)
         ("", "list,generate,sim,kat,synth"),
         ("build", "choose from"),
         ("generate frodo", "no core or block 'frodo'; choose from ml-kem-512"),
-        (f"generate {CORE} --preset tiny", "small"),
+        (f"generate {CORE} --preset tiny", "choose from small, balanced, fast"),
         (f"generate {CORE} --set lanes=3", "choose from 1, 2, 4, 8, 16, 32, 64, 128"),
         (f"generate {CORE} --set lanes", "NAME=VALUE"),
         (f"generate {CORE} --set name=x", "choose from lanes, multipliers, memories"),
@@ -78,6 +66,22 @@ def test_generate_records_what_it_chose(pqhdl, tmp_path, settings, layers, root)
         ("generate ntt-multiply --set layers=4", "products need 5 or more"),
         ("generate modular --set q=4096", "2 divides 4096"),
         ("generate encoder --set d=13", "choose from 1 to 12"),
+        ("generate ml-kem-512 --preset tiny --set lanes=2", "has just lanes=1 butterflies=1"),
+        (f"generate {CORE} --bus pcie", "wishbone"),
+        (f"generate {CORE} --prefix a;b", "a letter, then up to 31"),
+        ("generate ntt --bus uart", "building block"),
+        (f"bitstream {CORE}", "--board"),
+        (f"bitstream {CORE} --board ulx4", "choose from ulx3s-85f"),
+        ("bitstream ntt --board icebreaker", "building block"),
+        (f"bitstream {CORE} --board icebreaker --mhz nan", "cannot give nan MHz; try 24"),
+        (f"bitstream {CORE} --board ulx3s-85f --mhz 0", "cannot give 0 MHz; try 75"),
+        (f"bitstream {CORE} --board ulx3s-85f --baud 0", "cannot give 0 baud"),
+        (f"bitstream {CORE} --board icebreaker --baud 5300000", "to 2%"),
+        (f"flash {CORE} --board arty-a7", "only Vivado"),
+        (f"flash {CORE} --board ulx3s-85f --cable=--help", "no cable"),
+        (f"selftest {CORE} --port missing", "cannot open the serial port missing"),
+        (f"selftest {CORE} --port missing --records 0", "from 1 to 100"),
+        (f"sim {CORE} --serve --profile", "cannot go with"),
         ("generate keccak --ops keygen", "building block"),
         ("sim keccak", "building block"),
         (f"sim {CORE} --engine verilator", "cxxrtl"),

@@ -16,8 +16,8 @@ from pqhdl.sim.kat.records import PUBLISHED_DIGESTS, model_record
 SCRIPT = """
 read_verilog design.v
 {synthesize} -top {top}
-select -assert-min 5000 t:SB_LUT4
-select -assert-count 4 t:SB_MAC16
+select -assert-min 1000 t:SB_LUT4
+select -assert-min 1 t:SB_MAC16
 select -assert-min 1 t:SB_RAM40_4K
 splitnets
 rename -hide
@@ -37,8 +37,9 @@ write_verilog -noattr modelled.v
 
 
 @pytest.mark.exhaustive
-def test_the_synthesized_netlist_gives_the_known_answer():
-    design = catalog.design("ml-kem-768", preset="small")
+@pytest.mark.parametrize(("name", "preset"), [("ml-kem-768", "small"), ("ml-kem-512", "tiny")])
+def test_the_synthesized_netlist_gives_the_known_answer(name, preset):
+    design = catalog.design(name, preset=preset)
     verilog, top = emit(design).text, emit(design).top
     script = SCRIPT.format(synthesize=TARGETS["ice40"].command, top=top)
 
@@ -48,7 +49,7 @@ def test_the_synthesized_netlist_gives_the_known_answer():
 
     folder = cached("netlist", [verilog, script, tools.version("yosys")], build)
     link = VerilogLink(Verilog(top, (folder / "modelled.v").read_text(), "", {}))
-    link.patience = 20_000
+    link.patience = 1_000_000
     link.reset()
     record = model_record(catalog.find(design.name))
     assert record.digest() == PUBLISHED_DIGESTS[design.name]

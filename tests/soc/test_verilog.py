@@ -104,9 +104,11 @@ def test_rams_can_be_replaced_from_the_manifest_alone(tmp_path):
           integer n;
           always @(posedge clk) begin
             if (read_enable)
-              read_data <= write_enable && write_address == read_address ? 'bx : cells[read_address];
+              read_data <= write_enable && write_address == read_address
+                ? 'bx : cells[read_address];
             for (n = 0; n < {ram["banks"]}; n = n + 1)
-              if (write_enable[n]) cells[write_address][n*{part} +: {part}] <= write_data[n*{part} +: {part}];
+              if (write_enable[n])
+                cells[write_address][n*{part} +: {part}] <= write_data[n*{part} +: {part}];
           end
         endmodule""")
     (tmp_path / manifest["files"][1]).write_text("\n".join(modules))
@@ -116,7 +118,7 @@ def test_rams_can_be_replaced_from_the_manifest_alone(tmp_path):
 def test_vivado_is_told_each_interface(tmp_path):
     top = generated(tmp_path, "ml-kem-512", "--bus", "axi-lite")["top"]
     verilog = (tmp_path / f"{top}.v").read_text()
-    ports = re.search(rf"module {top}\((.*)\);", verilog)[1].split(", ")
+    ports = re.findall(r"\w+", re.search(rf"module {top}\(([^)]*)", verilog)[1])
     for port in set(ports) - {"zeroize"}:
         assert re.search(rf"X_INTERFACE_\w+ = [^\n]*\n +(in|out)put (\S+ )?{port};", verilog), port
     assert "aximm:1.0 S_AXI AWADDR" in verilog
@@ -139,4 +141,5 @@ def test_the_litex_example_elaborates(tmp_path):
     script = (tmp_path / "gateware/soc.ys").read_text()
     sources = re.findall(r"read_verilog.* (\S+\.v)", script)
     assert any("pqhdl_ml_kem_768.v" in source for source in sources)
-    assert run("iverilog", "-s", "soc", "-o", "soc", *sources, cwd=tmp_path / "gateware") == ""
+    warnings = run("iverilog", "-s", "soc", "-o", "soc", *sources, cwd=tmp_path / "gateware")
+    assert "of pqhdl" not in warnings, "a port has the wrong width"

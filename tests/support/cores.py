@@ -9,7 +9,6 @@ from functools import cache
 import pytest
 
 from pqhdl.hdl import catalog
-from pqhdl.hdl.design import PRESETS
 from pqhdl.hdl.schemes import frodo
 from pqhdl.sim.engines import ENGINES
 from pqhdl.sim.host import Host
@@ -25,6 +24,7 @@ QUICK = {
     ("ml-kem-768", "balanced"),
     ("ml-kem-1024", "fast"),
 }
+TINY = ("ml-kem-512", "tiny")
 #: One core of each family, on which `make test` runs the whole port suite.
 FLAGSHIPS = ("frodokem-640-shake", "ml-kem-768")
 #: Longer than the wipe of any core.
@@ -36,16 +36,15 @@ def case(*values, quick):
 
 
 def every_design():
-    return [case(n, p, quick=(n, p) in QUICK) for n in catalog.names() for p in PRESETS]
+    designs = [(entry.name, preset) for entry in catalog.CORES for preset in entry.presets]
+    return [case(*design, quick=design in QUICK) for design in designs]
 
 
-def every_core():
-    """Each core once. Only the flagships are quick."""
+def every_core(family=""):
+    """Each core of a family once, and the serial datapath. Only the flagships are quick."""
     presets = dict(QUICK)
-    return [
-        case(name, presets.get(name, "balanced"), quick=name in FLAGSHIPS)
-        for name in catalog.names()
-    ]
+    designs = [*((name, presets.get(name, "balanced")) for name in catalog.names()), TINY]
+    return [case(n, preset, quick=n in FLAGSHIPS) for n, preset in designs if family in n]
 
 
 def matrix_blocks(kem, d):

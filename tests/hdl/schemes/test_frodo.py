@@ -74,7 +74,7 @@ def check_rejections(bench, bits):
         assert bench.handshakes() == accepted
 
 
-@pytest.mark.parametrize(("name", "preset"), every_core())
+@pytest.mark.parametrize(("name", "preset"), every_core("frodo"))
 def test_rejection_at_the_ends_of_each_part(name, preset):
     bench = real_core(name, preset)
     n, d = bench.model.n, bench.model.d
@@ -117,7 +117,7 @@ def with_entry(bench, secret_key, index, value):
     return secret_key[:at] + (value % 65536).to_bytes(2, "little") + secret_key[at + 2 :]
 
 
-@pytest.mark.parametrize(("name", "preset"), every_core())
+@pytest.mark.parametrize(("name", "preset"), every_core("frodo"))
 def test_secret_must_hold_only_samples(name, preset):
     bench = real_core(name, preset)
     (secret_key, ciphertext), _ = bench.examples()["decaps"]

@@ -13,6 +13,7 @@ from pqhdl.sim.host import command_packet
 from pqhdl.sim.models.mlkem import MlKem, byte_decode, byte_encode
 from support.cores import (
     QUICK,
+    TINY,
     WIPE_CYCLES,
     Bench,
     case,
@@ -24,6 +25,7 @@ from support.cores import (
 
 SIZES = sorted((name, preset) for name, preset in QUICK if name.startswith("ml-kem"))
 on_each_size = pytest.mark.parametrize(("name", "preset"), SIZES)
+on_each_datapath = pytest.mark.parametrize(("name", "preset"), [*SIZES, case(*TINY, quick=False)])
 
 
 def library(name):
@@ -61,7 +63,7 @@ def test_exchanges_agree_with_another_library(name, preset, seeds):
         check_exchange(bench, *(generator.randbytes(32) for _ in range(3)))
 
 
-@on_each_size
+@on_each_datapath
 def test_a_fourth_block_at_each_entry_and_at_two(name, preset):
     bench = real_core(name, preset)
     kem, generator = bench.model, random.Random(0)
@@ -74,7 +76,7 @@ def test_a_fourth_block_at_each_entry_and_at_two(name, preset):
             check_exchange(bench, d, generator.randbytes(32), generator.randbytes(32))
 
 
-@on_each_size
+@on_each_datapath
 def test_an_entry_that_ends_right_at_the_third_block(name, preset):
     """Its last coefficient is the third block's last candidate, or the fourth block's first."""
     bench = real_core(name, preset)
@@ -101,7 +103,7 @@ def test_five_blocks_and_a_retry_at_every_entry():
     assert bench.host.keygen(2 * d) == kem.keygen(2 * d)
 
 
-@on_each_size
+@on_each_datapath
 def test_modulus_check(name, preset):
     bench = real_core(name, preset)
     (ek, m), _ = bench.examples()["encaps"]
@@ -120,7 +122,7 @@ def test_modulus_check(name, preset):
     bench.check()
 
 
-@on_each_size
+@on_each_datapath
 def test_hash_check(name, preset):
     bench = real_core(name, preset)
     (dk, c), _ = bench.examples()["decaps"]
@@ -131,7 +133,7 @@ def test_hash_check(name, preset):
         assert bench.host.decaps(flip(dk, bit), c) == library(name).decaps(flip(dk, bit), c)
 
 
-@on_each_size
+@on_each_datapath
 def test_decapsulation_takes_its_key_modulo_q(name, preset):
     bench = real_core(name, preset)
     (dk, _), _ = bench.examples()["decaps"]
@@ -144,7 +146,7 @@ def test_decapsulation_takes_its_key_modulo_q(name, preset):
     assert bench.host.decaps(lifted[:size] + ek + h + dk[-32:], c) == derived[:32]
 
 
-@on_each_size
+@on_each_datapath
 @pytest.mark.parametrize("stride", [16, case(1, quick=False)])
 def test_a_flip_in_any_byte_gives_the_rejection_key_in_the_same_cycles(name, preset, stride):
     bench = real_core(name, preset)
@@ -156,6 +158,24 @@ def test_a_flip_in_any_byte_gives_the_rejection_key_in_the_same_cycles(name, pre
         altered = flip(c, 8 * byte + byte // 16 % 8)
         assert bench.host.decaps(dk, altered) == hashlib.shake_256(dk[-32:] + altered).digest(32)
         assert bench.handshakes() == trace
+
+
+def test_the_serial_datapath():
+    bench = real_core(*TINY)
+    bench.check()
+    (dk, c), _ = bench.examples()["decaps"]
+    trace, altered = bench.handshakes(), flip(c, 8 * len(c) - 1)
+    assert bench.host.decaps(dk, altered) == hashlib.shake_256(dk[-32:] + altered).digest(32)
+    assert bench.handshakes() == trace
+    assert status_of(bench.host.decaps, flip(dk, 8 * len(dk) - 257), c) == Status.BAD_KEY
+    assert status_of(bench.host.encaps, bytes(766) + b"\x10\xd0" + bytes(32)) == Status.BAD_KEY
+
+
+@pytest.mark.exhaustive
+def test_many_exchanges_on_the_serial_datapath():
+    bench, generator = real_core(*TINY), random.Random(0)
+    for _ in range(30):
+        check_exchange(bench, *(generator.randbytes(32) for _ in range(3)))
 
 
 def test_keygen_timing_does_not_follow_the_noise_seed():

@@ -1,0 +1,134 @@
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from amaranth import Signal
+
+from pqhdl.platforms import tools
+from pqhdl.platforms.boards.catalog import BOARDS, find_board
+from pqhdl.platforms.boards.clocks import ecp5_pll, ice40_pll
+from support.cores import case
+
+TINY = ["ml-kem-512", "--preset", "tiny"]
+#: What each family's configuration logic looks for at the start.
+PREAMBLES = {".bin": bytes.fromhex("7eaa997e"), ".bit": bytes.fromhex("ffffbdb3")}
+
+
+@pytest.mark.parametrize(
+    "board", [case(b.name, quick=b.name == "icebreaker") for b in BOARDS if b.loader]
+)
+def test_builds_without_a_programmer(pqhdl, monkeypatch, board):
+    monkeypatch.setenv("OPENFPGALOADER", "no such program")
+    status, out, _ = pqhdl("bitstream", *TINY, "--board", board, "-o", "a b", "--json")
+    report = json.loads(out)
+    assert status == 0
+    (path,) = Path("a b").iterdir()
+    assert str(path) == report["bitstream"]
+    assert PREAMBLES[path.suffix] in path.read_bytes()[:100]
+    assert report["mhz"] >= report["clock_mhz"] == find_board(board).mhz
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        case(
+            [*TINY, "--mhz", "96"],
+            r"needs 96 MHz and reaches \d\d\.\d; try --mhz \d\d",
+            quick=False,
+        ),
+        case(
+            ["ml-kem-512", "--preset", "small"],
+            r"needs [\d,]+ logic cells and the part has 5,280.*try --preset tiny",
+            quick=False,
+        ),
+    ],
+    ids=["timing", "area"],
+)
+def test_a_failed_build_says_why_and_leaves_nothing(pqhdl, tmp_path, arguments, message):
+    status, out, err = pqhdl("bitstream", *arguments, "--board", "icebreaker")
+    assert (status, out, list(tmp_path.iterdir())) == (1, "", [])
+    assert re.search(message, err.splitlines()[-1])
+
+
+def test_arty_gets_vivados_files(pqhdl):
+    status, out, _ = pqhdl("bitstream", *TINY, "--board", "Arty_A7", "-o", ".")
+    assert (status, "untried" in out) == (0, True)
+    files = {path.suffix: path.read_text() for path in Path().iterdir()}
+    assert files.keys() == {".tcl", ".xdc", ".v"}
+    assert "-top pqhdl_ml_kem_512_board -part xc7a35ticsg324-1L" in files[".tcl"]
+    ports = re.search(r"module pqhdl_ml_kem_512_board\((.*)\);", files[".v"])[1].split(", ")
+    placed = dict(re.findall(r"PACKAGE_PIN (\w+) \[get_ports (\w+)\]", files[".xdc"]))
+    assert sorted(placed.values()) == sorted(ports)
+    # From Digilent's reference manual.
+    assert {"E3": "oscillator", "A9": "uart_rx", "D10": "uart_tx"}.items() <= placed.items()
+
+
+def test_no_pin_has_two_uses():
+    for board in BOARDS:
+        places = [pin.place for pin in board.pins().values()]
+        assert len(set(places)) == len(places) >= 3
+
+
+def dividers(pll, *names):
+    instance = pll.instance(Signal(), Signal(), Signal())
+    return [instance.parameters[name] for name in names]
+
+
+@pytest.mark.parametrize(("source", "mhz"), [(25, 75), (100, 100), (25, 50)])
+def test_ecp5_dividers_are_those_of_ecppll(tmp_path, source, mhz):
+    arguments = ["-i", str(source), "-o", str(mhz)]
+    log = tools.yowasp("nextpnr-ecp5", "", arguments, tmp_path, program="ecppll")
+    expected = [int(n) for n in re.findall(r"divisor: (\d+)", log)]
+    assert dividers(ecp5_pll(source, mhz), "CLKI_DIV", "CLKFB_DIV", "CLKOP_DIV") == expected
+
+
+@pytest.mark.parametrize("mhz", [18, 24, 30])
+def test_ice40_dividers_are_those_of_icepll(tmp_path, mhz):
+    names = ("DIVR", "DIVF", "DIVQ", "FILTER_RANGE")
+    log = tools.yowasp(
+        "nextpnr-ice40", "", ["-i", "12", "-o", str(mhz)], tmp_path, program="icepll"
+    )
+    expected = [int(re.search(rf"{name}: +(\d+)", log)[1]) for name in names]
+    assert dividers(ice40_pll(12, mhz), *names) == expected
+
+
+@pytest.fixture
+def programmer(tmp_path, monkeypatch):
+    """A stand-in for openFPGALoader, which notes its arguments and fails for one cable."""
+    script, notes = tmp_path / "loader", tmp_path / "notes.json"
+    script.write_text(
+        f"#!{sys.executable}\nimport json, os, sys\n"
+        "if 'unplugged' in sys.argv: sys.exit('Error: no cable found')\n"
+        f"json.dump([*sys.argv[1:], os.path.isfile(sys.argv[-1])], open({str(notes)!r}, 'w'))\n"
+    )
+    script.chmod(0o755)
+    monkeypatch.setenv("OPENFPGALOADER", str(script))
+    return lambda: json.loads(notes.read_text())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "given"),
+    [
+        case("--board icebreaker", "-b ice40_generic --write-flash", quick=True),
+        case("--board ulx3s-25f", "-b ulx3s --write-sram", quick=False),
+        case("--board ulx3s-25f --write-flash --cable x", "-c x --write-flash", quick=False),
+    ],
+)
+def test_flash(pqhdl, programmer, arguments, given):
+    assert pqhdl("flash", *TINY, *arguments.split())[0] == 0
+    *flags, _, exists = programmer()
+    assert (flags, exists) == (given.split(), True)
+
+
+def test_flash_passes_on_the_programmers_error(pqhdl, programmer):
+    status, _, err = pqhdl("flash", *TINY, "--board", "icebreaker", "--cable", "unplugged")
+    assert (status, "no cable found" in err) == (1, True)
+
+
+def test_flash_says_what_to_install_before_it_builds(pqhdl, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENFPGALOADER", "no such program")
+    status, _, err = pqhdl("flash", "ml-kem-768", "--board", "ulx3s-85f")
+    assert (status, err.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
+    assert "apt install openfpgaloader" in err
