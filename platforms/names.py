@@ -64,7 +64,7 @@ def tidy_names(netlist: str, top: str) -> str:
 
 def _plain_names(text: str, module: str, outer: dict[tuple[str, str], str]) -> dict[str, str]:
     """New names for fields, keywords, and what Amaranth has numbered or left unnamed."""
-    declared = re.findall(r"^  (?:wire|cell) .*?(\\\S+)$", text, re.MULTILINE)
+    declared: list[str] = re.findall(r"^  (?:wire|cell) .*?(\\\S+)$", text, re.MULTILINE)
     taken, renames = set(_NAME.findall(text)), {}
     for name in declared:
         source = outer.get((module, name), name) if name.startswith(_PART) else name

@@ -74,7 +74,8 @@ class _RamModules:
         return "".join(self._netlist(name, shape) for name, shape in self.shapes.items())
 
     def _netlist(self, name: str, shape: RamShape) -> str:
-        ram, sync = BareRam(shape), ClockDomain("sync", reset_less=True)
+        ram = BareRam(shape)
+        sync: Any = ClockDomain("sync", reset_less=True)
         fragment = Fragment.get(ram, None)
         fragment.add_domains(sync)
         ports = [sync.clk, *(getattr(ram, port) for port in shape.ports)]

@@ -1,11 +1,16 @@
+import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
 from pqhdl.hdl import catalog
+from pqhdl.platforms.soc.register_table import register_table
 from pqhdl.sim.kat.records import draw_coins, model_record
+from support.board import served
 from support.cores import real_core
+from support.tools import require, run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -30,3 +35,47 @@ def test_worked_example_is_what_the_core_does():
     page = (ROOT / "docs/ports.md").read_text(encoding="utf-8")
     shown = [int(word, 16) for word in re.findall(r"`([0-9A-F]{16})`", page)]
     assert shown == [0x0101, int.from_bytes(coins[:8], "little"), *given]
+
+
+def walk_through(page, language):
+    section = (ROOT / "docs" / page).read_text(encoding="utf-8").split("## Walk-through")[1]
+    blocks = re.findall(rf"```{language}\n(.*?)```", section.split("\n## ")[0], re.DOTALL)
+    assert blocks
+    return "".join(blocks)
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    return lambda script: run("sh", "-ec", script, cwd=tmp_path)
+
+
+def test_the_soc_walk_through(tmp_path, shell):
+    require("iverilog", "cc")
+    (tmp_path / "main.c").write_text(walk_through("soc.md", "c"))
+    assert "PASS" in shell(walk_through("soc.md", "sh"))
+    assert (tmp_path / "main.o").exists()
+
+
+def test_the_board_walk_through(monkeypatch, shell):
+    """A program that does nothing stands in for the programmer, and a simulation for the board."""
+    monkeypatch.setenv("OPENFPGALOADER", "true")
+    with served("ml-kem-512", "--preset", "tiny") as port:
+        output = shell(walk_through("boards.md", "sh").replace("/dev/ttyUSB1", port))
+    assert "Loaded into the board's flash" in output
+    assert "Passed." in output
+
+
+def test_the_page_of_registers_is_the_map():
+    assert register_table() in (ROOT / "docs/registers.md").read_text(encoding="utf-8")
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+        for path, anchor in links:
+            text = (page.parent / (path or page.name)).read_text(encoding="utf-8").lower()
+            headings = [
+                re.sub(r"[^\w -]", "", line) for line in re.findall(r"^#+ (.*)", text, re.M)
+            ]
+            assert not anchor or anchor in [h.replace(" ", "-") for h in headings], (page, anchor)

@@ -72,7 +72,8 @@ class _Bridge(_Ports):
         # A header, the command or the status, the words, and a cell that no good request reaches.
         cells = 3 + max(sum(word_count(field.size) for field in side) for side in sides)
         self._ram = BareRam(RamShape(_CELL.size, cells, "bram", banks=CELL_BYTES))
-        self._uart, self._crc = Uart(), CRC32_ISO_HDLC(data_width=8).create()
+        self._uart = Uart()
+        self._crc: Any = CRC32_ISO_HDLC(data_width=8).create()
         #: Which byte of a cell, of the trailer or of a checksum is next.
         self._byte = Signal(range(TRAILER.size // 8), name="byte")
         self._status, self._cycles = Signal(LinkStatus, name="status"), Signal(32, name="cycles")

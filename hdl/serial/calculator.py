@@ -154,7 +154,7 @@ class Calculator(wiring.Component):
         with m.FSM(name="phase") as fsm:
             with m.State("IDLE"), m.If(self.control.start):
                 m.d.sync += [job.eq(given), constant.eq(given.constant), skipped.eq(0)]
-                first = {Op.NTT: n // 2, Op.INTT: 2, Op.MULTIPLY: 1}
+                first: dict[int, int] = {Op.NTT: n // 2, Op.INTT: 2, Op.MULTIPLY: 1}
                 m.d.sync += distance.eq(lookup(given.op, lambda op: first.get(op, 0)))
                 m.next = "VISIT"
             with m.State("VISIT"):

@@ -104,7 +104,7 @@ class Mover(wiring.Component):
         begin, given = self.control.start, self.control.command
         source, sinks, closes = Signal.like(given.source), Signal.like(given.sinks), Signal()
         count = self._parts(given.count)
-        left, final = Signal(len(count)), Signal()
+        left, final = Signal.like(count), Signal()
         pulling = Signal(len(self.sources))
         inputs = [
             self._read_store(m, pulling[n]) if name == STORE else getattr(self, f"from_{name}")

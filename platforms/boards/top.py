@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from amaranth import ClockDomain, Module, Signal
+from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Signal
 from amaranth.lib import wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
@@ -27,13 +27,13 @@ class BoardTop(wiring.Component):
         m = Module()
         m.submodules.core = core = self._core
         ports = {name: getattr(self, name) for name in self._pins}
-        m.domains.sync = sync = ClockDomain()
+        m.domains.sync = ClockDomain()
         locked, running = Signal(), Signal()
-        m.submodules.pll = self._pll.instance(ports["oscillator"], sync.clk, locked)
+        m.submodules.pll = self._pll.instance(ports["oscillator"], ClockSignal(), locked)
         # An FPGA's flip-flops start at zero, so this also resets for its length at power-up.
         m.submodules.reset = FFSynchronizer(locked, running, stages=8)
         m.d.comb += [
-            sync.rst.eq(~running),
+            ResetSignal().eq(~running),
             core.divisor.eq(self._divisor),
             core.clock_hz.eq(round(self._pll.mhz * 1e6)),
             core.uart_rx.eq(ports["uart_rx"]),

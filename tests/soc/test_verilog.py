@@ -13,6 +13,7 @@ from support.cores import QUICK, case
 from support.tools import require, run
 
 ROOT = Path(__file__).parents[2]
+QUICK_BENCHES = {("axi-lite", "-g2012"), ("wishbone", "-g2005")}
 
 
 def generated(folder, *arguments):
@@ -29,7 +30,11 @@ def simulate(folder, manifest, language="-g2005", status=0):
 @pytest.mark.parametrize(
     ("arguments", "language"),
     [
-        case(f"ml-kem-512 --bus {bus}", language, quick=(bus, language) != ("uart", "-g2012"))
+        case(
+            f"ml-kem-512 --bus {bus}",
+            language,
+            quick=bus == "axis" or (bus, language) in QUICK_BENCHES,
+        )
         for bus in ("axis", "axi-lite", "wishbone", "uart")
         for language in ("-g2005", "-g2012")
     ]

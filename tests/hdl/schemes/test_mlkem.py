@@ -201,7 +201,7 @@ def test_keygen_timing_does_not_follow_the_noise_seed():
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        case("ml-kem-768", {"ops": ("encaps",), "lanes": 2, "butterflies": 1}, quick=True),
+        case("ml-kem-768", {"ops": ("encaps",), "lanes": 2, "butterflies": 1}, quick=False),
         case("ml-kem-512", {"ops": ("decaps",), "lanes": 8, "memories": "lut"}, quick=False),
         case("ml-kem-1024", {"ops": ("keygen", "decaps"), "lanes": 1}, quick=False),
         *(
