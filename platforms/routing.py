@@ -73,20 +73,8 @@ def route(netlist: Path, device: Device, seed: int, *, constraints: str = "") ->
     def build(folder: Path) -> None:
         shutil.copy(netlist, folder / "top.json")
         (folder / "pins").write_text(constraints, encoding="utf-8")
-        try:
-            tools.yowasp(device.tool, f"Placing and routing, seed {seed}", arguments, folder)
-        except tools.ToolError as error:
-            usage = re.findall(r"(\w+): +(\d+)/ *(\d+) +\d+%", error.log)
-            over = [
-                f"{int(n):,} {_RESOURCES.get(cell, cell)} and the part has {int(most):,}"
-                for cell, n, most in usage
-                if int(n) > int(most)
-            ]
-            if over:
-                raise DoesNotFit(
-                    f"does not fit the {device.name}: it needs {'; '.join(over)}"
-                ) from None
-            raise
+        _require_room(device, arguments, folder)
+        tools.yowasp(device.tool, f"Placing and routing, seed {seed}", arguments, folder)
         (folder / "top.json").unlink()
 
     # The netlist's folder is named after all that made it.
@@ -105,6 +93,24 @@ def route(netlist: Path, device: Device, seed: int, *, constraints: str = "") ->
         if (counts := report["utilization"].get(cell))
     }
     return Routed(seed, clock["achieved"], _critical_path(report), used, folder)
+
+
+def _require_room(device: Device, arguments: list[str], folder: Path) -> None:
+    """Count first, because a placer may labour for minutes on what can never fit."""
+    # Without routing there is nothing for these to write.
+    outputs = {n for n, flag in enumerate(arguments) if flag in ("--textcfg", "--asc", "--report")}
+    inputs = [word for n, word in enumerate(arguments) if not {n, n - 1} & outputs]
+    try:
+        log = tools.yowasp(device.tool, "Checking that it fits", [*inputs, "--pack-only"], folder)
+    except tools.ToolError as error:
+        log = error.log  # if it fits, routing will meet the same error and report it
+    over = [
+        f"{int(used):,} {_RESOURCES.get(cell, cell)} and the part has {int(most):,}"
+        for cell, used, most in re.findall(r"(\w+):\s+(\d+)/ *(\d+) +\d+%", log)
+        if int(used) > int(most)
+    ]
+    if over:
+        raise DoesNotFit(f"does not fit the {device.name}: it needs {'; '.join(over)}")
 
 
 def _critical_path(report: dict[str, Any]) -> list[dict[str, Any]]:
