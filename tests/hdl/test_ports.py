@@ -208,6 +208,7 @@ def test_zeroize_at_many_cycles(create):
     check_wipes(create(), trials=15)
 
 
+@pytest.mark.exhaustive
 def test_zeroize_with_few_lanes():
     check_wipes(toy_frodo(name="frodokem-640-trivium", lanes=2), trials=15)
 

@@ -10,7 +10,7 @@ import pytest
 from pqhdl.hdl import InputError, catalog
 from pqhdl.platforms import export, generate
 from pqhdl.platforms.files import cached
-from support.cores import FLAGSHIPS
+from support.cores import FLAGSHIPS, case
 
 
 def ports(verilog, top):
@@ -68,7 +68,7 @@ def test_verilog_is_fit_to_ship(generated):
     )
 
 
-@pytest.mark.parametrize("name", FLAGSHIPS)
+@pytest.mark.parametrize("name", [case(name, quick=name == FLAGSHIPS[0]) for name in FLAGSHIPS])
 def test_same_bytes_each_time(tmp_path, name):
     outputs = []
     for run in "12":

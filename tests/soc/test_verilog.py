@@ -9,7 +9,7 @@ import pytest
 
 from pqhdl.cli.main import main
 from pqhdl.hdl import catalog
-from support.cores import QUICK, case
+from support.cores import FLAGSHIPS, QUICK, case
 from support.tools import require, run
 
 ROOT = Path(__file__).parents[2]
@@ -63,7 +63,7 @@ def test_the_testbench_can_fail(tmp_path, file, old, new, message):
 
 
 LINTED = [
-    *(case(f"{name} --preset {preset}", quick=True) for name, preset in sorted(QUICK)),
+    *(case(f"{name} --preset {preset}", quick=name in FLAGSHIPS) for name, preset in sorted(QUICK)),
     *(f"ml-kem-512 --bus {bus}" for bus in ("axi-lite", "wishbone", "uart")),
     *(entry.name for entry in catalog.BLOCKS),
     *(case(f"{name} --ops encaps --set memories=lut", quick=False) for name in catalog.names()),

@@ -15,11 +15,9 @@ from pqhdl.sim.host import Host
 from pqhdl.sim.models import model
 from pqhdl.sim.models.mlkem import MlKem
 
-#: What `make test` compiles. Between them they have each size, generator, preset and salting.
+#: The full-size cores that `make test` compiles. Toy sizes cover FrodoKEM's other generators.
 QUICK = {
     ("frodokem-640-shake", "balanced"),
-    ("efrodokem-976-aes", "fast"),
-    ("frodokem-1344-trivium", "small"),
     ("ml-kem-512", "small"),
     ("ml-kem-768", "balanced"),
     ("ml-kem-1024", "fast"),

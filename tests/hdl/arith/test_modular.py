@@ -11,6 +11,7 @@ from pqhdl.hdl.bus.pins import Pins
 from pqhdl.hdl.stream.shell import CorePorts
 from pqhdl.platforms.verilog import convert
 from pqhdl.sim.engines.compiled import VerilogLink
+from support.cores import case
 from support.streams import join, run_streams, split
 
 PRIMES = {
@@ -109,7 +110,7 @@ SWEEPS = {
 }
 
 
-@pytest.mark.parametrize("sweep", SWEEPS)
+@pytest.mark.parametrize("sweep", [case(name, quick=name == "modular") for name in SWEEPS])
 def test_every_pair_modulo_3329(sweep):
     block, operands, expected = SWEEPS[sweep]
     link = VerilogLink(convert(Pins(Sweep(block, Q, operands, expected)), "sweep"))

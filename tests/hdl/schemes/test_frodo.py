@@ -100,7 +100,7 @@ def test_rejection_for_each_bit_of_a_word(create):
 
 def test_comparison_sees_the_top_bit_of_a_16_bit_entry():
     """With S zero, a change to B' leaves the message as it was, so only the comparison can tell."""
-    bench = real_core("efrodokem-976-aes", "fast")
+    bench = toy_frodo("efrodokem-976-aes", lanes=4)
     n, kem = bench.model.n, bench.model
     public_key = bytes(16 + 16 * n)  # B = AS + E, with S and E zero
     secret_key = b"s" * 24 + public_key + bytes(16 * n) + hashlib.shake_256(public_key).digest(24)
