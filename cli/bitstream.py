@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def build(design: Design, args: argparse.Namespace) -> dict[str, Any]:
-    folder = args.output or Path("build", design.name)
+    folder = args.output or Path("build", design.label)
     return build_bitstream(design, args.board, folder, mhz=args.mhz, baud=args.baud)
 
 

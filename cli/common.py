@@ -33,7 +33,7 @@ def add_design_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ops", action="append", metavar="OP,...", help="keep only these operations' logic"
     )
-    parser.add_argument("--masked", action="store_true", help="no core has a masked version yet")
+    parser.add_argument("--masked", action="store_true", help="masked at first order; decaps only")
 
 
 def add_bus_argument(parser: argparse.ArgumentParser) -> None:
@@ -55,9 +55,7 @@ def add_engine_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_design(args: argparse.Namespace) -> Design:
-    entry = catalog.find(args.core)
-    if args.masked:
-        raise InputError(f"{entry.name} has no masked version; leave out --masked")
+    entry = catalog.find(args.core).version(args.masked)
     settings: dict[str, Setting] = {}
     for assignment in args.set:
         name, equals, value = (part.strip().lower() for part in assignment.partition("="))
@@ -67,6 +65,11 @@ def chosen_design(args: argparse.Namespace) -> Design:
         settings[name] = int(value) if re.fullmatch(r"[0-9]{1,18}", value) else value
     ops = args.ops and [op.strip().lower() for op in ",".join(args.ops).split(",")]
     return entry.configure(args.preset, ops, settings)
+
+
+def core_arguments(design: Design) -> str:
+    """What names ``design``'s core to another verb."""
+    return design.name + " --masked" * design.masked
 
 
 def print_json(report: Any) -> None:

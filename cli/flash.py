@@ -6,7 +6,7 @@ from pathlib import Path
 from ..platforms.boards.catalog import find_board
 from ..platforms.boards.loader import load, loader_command
 from . import bitstream
-from .common import chosen_design, print_json
+from .common import chosen_design, core_arguments, print_json
 
 __all__: list[str] = []
 
@@ -31,5 +31,6 @@ def run(args: argparse.Namespace) -> int:
         print_json({**report, "loaded": memory.lower()})
     else:
         bitstream.print_report(design, report)
-        print(f"Loaded into the board's {memory}. Next: pqhdl selftest {design.name} --port PORT")
+        selftest = f"pqhdl selftest {core_arguments(design)} --port PORT"
+        print(f"Loaded into the board's {memory}. Next: {selftest}")
     return 0

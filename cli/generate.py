@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     design, naming = chosen_design(args), {"bus": args.bus, "prefix": args.prefix}
-    folder = args.output or Path("build", design.name)
+    folder = args.output or Path("build", design.label)
     testbench = make_testbench(design, **naming) if design.operations else None
     verilog = generate(design, folder, testbench=testbench, **naming)
     manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))

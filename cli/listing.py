@@ -33,6 +33,7 @@ def _describe(entry: Entry) -> dict[str, Any]:
         "operations": [op.name for op in entry.operations],
         "options": {option.name: _choices(option) for option in entry.options},
         "presets": entry.presets,
+        "masked": entry.masked and _describe(entry.masked),
     }
 
 
@@ -67,7 +68,9 @@ def run(args: argparse.Namespace) -> int:
             rows += [(owner, o.name, describe_choices(o.choices), o.meaning) for o in options]
         print_table(rows)
         print()
-    print("Boards:")
+    print("Cores with --masked, which keeps only decaps:")
+    print_table([(e.name, _presets(e.masked)) for e in catalog.CORES if e.masked])
+    print("\nBoards:")
     print_table([(b.name, b.platform.device, f"{b.mhz:g} MHz") for b in BOARDS])
     print(f"\nBuses: {', '.join(BUSES)}")
     print(f"Targets for synth: {', '.join(TARGETS)}")

@@ -13,7 +13,8 @@ from ..hdl import InputError
 from ..platforms import DoesNotFit, ToolError
 from ..platforms.tools import progress
 from ..sim import ProtocolError
-from . import bitstream, flash, generate, kat, listing, selftest, sim, synth
+from ..sim.leakage import SecretSteers
+from . import bitstream, flash, generate, kat, leakage, listing, selftest, sim, synth
 
 __all__ = ["main"]
 
@@ -23,6 +24,7 @@ _VERBS = {
     "sim": sim,
     "kat": kat,
     "synth": synth,
+    "leakage": leakage,
     "bitstream": bitstream,
     "flash": flash,
     "selftest": selftest,
@@ -75,7 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except (InputError, OSError) as error:
         return _fail(error, 2)
-    except (DoesNotFit, ProtocolError, ToolError) as error:
+    except (DoesNotFit, ProtocolError, SecretSteers, ToolError) as error:
         return _fail(error, 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)

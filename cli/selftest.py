@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     if not 1 <= args.records <= 100:
         raise InputError("--records takes a number from 1 to 100")
     entry, cycles, seconds = catalog.find(design.name), defaultdict(list), defaultdict(list)
-    with SerialCore(design.name, args.port, baud=args.baud) as core:
+    with SerialCore(design.name, args.port, baud=args.baud, masked=design.masked) as core:
         kept = {op.name for op in design.operations} & {op.name for op in core.operations}
         failures = record_faults(entry)
         for count in range(args.records):
@@ -49,11 +49,12 @@ def run(args: argparse.Namespace) -> int:
     rates = {name: round(core.clock_hz / count, 1) for name, count in means.items()}
     linked = {name: round(1 / statistics.mean(times), 2) for name, times in seconds.items()}
     if args.json:
-        report = {"core": design.name, "clock_hz": core.clock_hz, "cycles": means}
+        report = {"core": design.name, "masked": design.masked}
+        report |= {"clock_hz": core.clock_hz, "cycles": means}
         report |= {"per_second": rates, "per_second_with_link": linked}
         print_json(report | {"passed": not failures, "failures": failures})
     else:
-        print(f"{design.name} [{design.standing}] on {args.port}, at {core.clock_hz / 1e6:g} MHz")
+        print(f"{design.label} [{design.standing}] on {args.port}, at {core.clock_hz / 1e6:g} MHz")
         rows = [(name, means[name], rates[name], linked[name]) for name in means]
         print_table([("", "cycles", "operations/s", "with the link"), *rows])
         print(*(f"FAILED {failure}" for failure in failures) if failures else ["Passed."], sep="\n")

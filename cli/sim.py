@@ -15,6 +15,7 @@ from .common import (
     add_design_arguments,
     add_engine_argument,
     chosen_design,
+    core_arguments,
     print_json,
     print_table,
 )
@@ -51,10 +52,8 @@ def _serve(args: argparse.Namespace, design: Design) -> int:
         if args.json:
             print(json.dumps({**describe(design), "port": port}), flush=True)
         else:
-            print(
-                f"{design} is on {port}\nTry: pqhdl selftest {design.name} --port {port}",
-                flush=True,
-            )
+            selftest = f"pqhdl selftest {core_arguments(design)} --port {port}"
+            print(f"{design} is on {port}\nTry: {selftest}", flush=True)
 
     serve(design, announce)
 

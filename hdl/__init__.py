@@ -3,6 +3,6 @@
 from . import catalog
 from .design import Design, Standing
 from .errors import InputError
-from .stream.protocol import Field, Operation, Status
+from .stream.protocol import Field, Operation, Part, Status
 
-__all__ = ["Design", "Field", "InputError", "Operation", "Standing", "Status", "catalog"]
+__all__ = ["Design", "Field", "InputError", "Operation", "Part", "Standing", "Status", "catalog"]

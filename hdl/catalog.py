@@ -38,13 +38,18 @@ def names() -> list[str]:
 
 
 def design(
-    name: str, *, preset: str = DEFAULT_PRESET, ops: Iterable[str] | None = None, **options: Setting
+    name: str,
+    *,
+    preset: str = DEFAULT_PRESET,
+    ops: Iterable[str] | None = None,
+    masked: bool = False,
+    **options: Setting,
 ) -> Design:
     """Settle the options of a core or block: ``options`` override those of ``preset``.
 
     ``ops`` names the operations to keep. Raises :class:`InputError` for anything unknown.
     """
-    return find(name).configure(preset, ops, options)
+    return find(name).version(masked).configure(preset, ops, options)
 
 
 def core(
@@ -52,11 +57,15 @@ def core(
     *,
     preset: str = DEFAULT_PRESET,
     ops: Iterable[str] | None = None,
+    masked: bool = False,
     bus: str = DEFAULT_BUS,
     **options: Setting,
 ) -> wiring.Component:
-    """The hardware of :func:`design` on ``bus``, for one's own Amaranth design."""
-    return on_bus(design(name, preset=preset, ops=ops, **options), bus)
+    """The hardware of :func:`design` on ``bus``, for one's own Amaranth design.
+
+    Amaranth's own Verilog does not protect shares from synthesis; ``platforms.generate`` does.
+    """
+    return on_bus(design(name, preset=preset, ops=ops, masked=masked, **options), bus)
 
 
 def find(name: str) -> Entry:

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from amaranth.lib import wiring
@@ -52,6 +52,25 @@ class Entry:
     aliases: tuple[str, ...] = ()
     #: Checks the options against each other, and fills in any that follow from the rest.
     settle: Callable[[dict[str, Any]], Mapping[str, Setting]] = dict
+    #: The core's masked version, if it has one.
+    masked: "Entry | None" = None
+    is_masked: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.name + "-masked" * (self.is_masked and bool(self.operations))
+
+    def in_shares(self, operation: Operation, **changes: Any) -> "Entry":
+        """The masked version, which has just ``operation``."""
+        summary = f"{self.summary}; masked at first order, with {operation.name} only"
+        return replace(self, summary=summary, operations=(operation,), is_masked=True, **changes)
+
+    def version(self, masked: bool) -> "Entry":
+        if not masked or self.is_masked:
+            return self
+        if not self.masked:
+            raise InputError(f"{self.name} has no masked version; leave out --masked")
+        return self.masked
 
     def configure(
         self, preset: str, ops: Iterable[str] | None, settings: Mapping[str, Setting]
@@ -74,7 +93,8 @@ class Entry:
             raise InputError(f"{self.name} is a building block, and has no operations to choose")
         names = [ops] if isinstance(ops, str) else list(ops)
         for name in names or [""]:
-            require_choice("an operation", name, [op.name for op in self.operations])
+            what = "an operation of a masked core" if self.is_masked else "an operation"
+            require_choice(what, name, [op.name for op in self.operations])
         return tuple(op for op in self.operations if op.name in names)
 
 
@@ -99,6 +119,15 @@ class Design:
     def standing(self) -> Standing:
         return self._entry.standing
 
+    @property
+    def masked(self) -> bool:
+        return self._entry.is_masked
+
+    @property
+    def label(self) -> str:
+        """The name, told apart from that of the same core unmasked."""
+        return self._entry.label
+
     def create(self) -> wiring.Component:
         """New hardware, to add to a module as a submodule."""
         if self.operations:
@@ -110,6 +139,8 @@ class Design:
 
     def __str__(self) -> str:
         details = [self.preset, *(f"{name}={value}" for name, value in self.options.items())]
-        if self.operations != self._entry.operations:
+        if self.masked and self.operations:
+            details.append("masked: " + ",".join(op.name for op in self.operations) + " only")
+        elif self.operations != self._entry.operations:
             details.append("ops=" + ",".join(op.name for op in self.operations))
         return f"{self.name} [{self.standing}] ({', '.join(details)})"

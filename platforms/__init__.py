@@ -5,5 +5,14 @@ from .export import generate
 from .routing import DoesNotFit
 from .synthesis import synthesize
 from .tools import ToolError
+from .verilog import to_verilog
 
-__all__ = ["DoesNotFit", "MissesTiming", "ToolError", "build_bitstream", "generate", "synthesize"]
+__all__ = [
+    "DoesNotFit",
+    "MissesTiming",
+    "ToolError",
+    "build_bitstream",
+    "generate",
+    "synthesize",
+    "to_verilog",
+]

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..hdl import Design
+from ..hdl import Design, Field
 from ..hdl.bus import DEFAULT_BUS, REGISTER_BUSES, registers
 from .files import check_writable, write_files
 from .names import DEFAULT_PREFIX
@@ -44,7 +44,29 @@ def describe(design: Design) -> dict[str, Any]:
         "preset": design.preset,
         "options": dict(design.options),
         "ops": [op.name for op in design.operations],
-        "masked": False,
+        "masked": design.masked,
+    }
+
+
+def _field(field: Field) -> dict[str, Any]:
+    described = {"name": field.name, "size": field.size, "secret": field.secret}
+    if part := field.part:
+        described |= {"part_of": part.of, "offset": part.offset}
+        if part.share is not None:
+            described |= {"share": part.share, "sharing": "modulo" if part.modulus else "xor"}
+        if part.modulus:
+            described |= {"modulus": part.modulus, "bits": part.bits}
+    return described
+
+
+def describe_operations(design: Design) -> dict[str, Any]:
+    return {
+        op.name: {
+            "code": op.code,
+            "operands": list(map(_field, op.operands)),
+            "results": list(map(_field, op.results)),
+        }
+        for op in design.operations
     }
 
 
@@ -57,14 +79,7 @@ def _manifest(design: Design, bus: str, verilog: Verilog, sources: list[str]) ->
         "top": verilog.top,
         "files": sources,
         "rams": {name: asdict(shape) for name, shape in verilog.ram_shapes.items()},
-        "operations": {
-            op.name: {
-                "code": op.code,
-                "operands": [asdict(field) for field in op.operands],
-                "results": [asdict(field) for field in op.results],
-            }
-            for op in design.operations
-        },
+        "operations": describe_operations(design),
     }
     if bus in REGISTER_BUSES:
         manifest["registers"] = [asdict(register) for register in registers.REGISTERS]

@@ -19,13 +19,22 @@ _PART = "\\port$"
 _KEYWORDS = {"bit", "byte", "cell", "final", "join", "output", "program", "release", "wait"}
 
 
+def require_identifier(what: str, name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,31}", name):
+        raise InputError(
+            f"{what} cannot be {name!r}; give a letter, then up to 31 letters, digits or _"
+        )
+
+
 def top_name(design: Design, prefix: str = DEFAULT_PREFIX) -> str:
     """The top module's name, which also starts every other module's, and every name in C."""
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,31}", prefix):
-        raise InputError(
-            f"the prefix cannot be {prefix!r}; give a letter, then up to 31 letters, digits or _"
-        )
-    return f"{prefix}_{design.name.replace('-', '_')}"
+    require_identifier("the prefix", prefix)
+    return f"{prefix}_{design.label.replace('-', '_')}"
+
+
+def plain_name(name: str) -> str:
+    stem = re.sub(r"\W+", "_", name.replace(".", "__"))
+    return stem + "_" * (stem in _KEYWORDS)
 
 
 def tidy_names(netlist: str, top: str) -> str:
@@ -68,8 +77,7 @@ def _plain_names(text: str, module: str, outer: dict[tuple[str, str], str]) -> d
     taken, renames = set(_NAME.findall(text)), {}
     for name in declared:
         source = outer.get((module, name), name) if name.startswith(_PART) else name
-        stem = re.sub(r"\W+", "_", re.sub(r"\$\d+|\]|^\\\$?", "", source).replace(".", "__"))
-        stem += "_" * (stem in _KEYWORDS)
+        stem = plain_name(re.sub(r"\$\d+|\]|^\\\$?", "", source))
         if stem != name[1:]:
             candidates = (rf"\{stem}_{n}" if n > 1 else rf"\{stem}" for n in count(1))
             renames[name] = next(other for other in candidates if other not in taken)

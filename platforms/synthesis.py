@@ -27,6 +27,8 @@ REPORT_VERSION = 1
 @dataclass(frozen=True)
 class Target:
     command: str
+    #: Yosys's file of models of the cells.
+    models: str
     #: For each figure, what a cell adds to it, by the start of the cell's type.
     weights: Mapping[str, Mapping[str, float]]
     device: Device | None = None
@@ -42,6 +44,7 @@ _XC7_LUT_RAM = {
 TARGETS = {
     "xc7": Target(
         "synth_xilinx -family xc7 -flatten -noiopad",
+        "+/xilinx/cells_sim.v",
         {
             "lut": {"LUT": 1, "INV": 1, **_XC7_LUT_RAM},
             "ff": {"FD": 1},
@@ -52,6 +55,7 @@ TARGETS = {
     # Wide LUTs make a Keccak round on ECP5 over twice as large and half as fast.
     "ecp5": Target(
         "synth_ecp5 -nowidelut",
+        "+/ecp5/cells_sim.v",
         {
             "lut": {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
             "ff": {"TRELLIS_FF": 1},
@@ -62,6 +66,7 @@ TARGETS = {
     ),
     "ice40": Target(
         "synth_ice40 -dsp",
+        "+/ice40/cells_sim.v",
         {
             "lut": {"SB_LUT4": 1},
             "ff": {"SB_DFF": 1},
@@ -103,8 +108,12 @@ def run_yosys(source: Verilog, target: str) -> Path:
 
 
 def area_of(netlist: Path, target: str) -> dict[str, Any]:
-    cells = json.loads((netlist / "stat.json").read_text())["design"]["num_cells_by_type"]
-    cells = {cell: count for cell, count in cells.items() if not cell.startswith("$")}
+    counts = json.loads((netlist / "stat.json").read_text())
+    cells = {
+        cell: count
+        for cell, count in counts["design"]["num_cells_by_type"].items()
+        if not cell.startswith("$") and f"\\{cell}" not in counts["modules"]
+    }
     return {**count_area(target, cells), "cells": cells}
 
 

@@ -13,13 +13,15 @@ from amaranth.lib import wiring
 from ..hdl import Design
 from ..hdl.bus import DEFAULT_BUS, on_bus, require_bus
 from ..hdl.bus.pins import Pins
+from ..hdl.masking.masks import MASKS
+from ..hdl.masking.shared import DOMAIN_PREFIX
 from ..hdl.stream.ram import BareRam, RamShape
 from ..hdl.stream.sequencer import PROBE_ATTRIBUTE
 from . import tools
 from .files import cached
-from .names import DEFAULT_PREFIX, tidy_names, top_name
+from .names import DEFAULT_PREFIX, require_identifier, tidy_names, top_name
 
-__all__: list[str] = []
+__all__ = ["to_verilog"]
 
 # Stock Amaranth output gives every register and RAM word a power-up value. None may rely on one,
 # so only ROMs keep theirs.
@@ -37,6 +39,9 @@ setattr -mod -unset generator -unset top
 setattr -unset src -unset full_case -unset hdlname -unset unused_bits
 write_verilog design.v
 """
+# Synthesis must not mix two shares' logic, or see through the register that gives the masks.
+_PROTECTED = re.compile(rf"__({DOMAIN_PREFIX}\d+|{MASKS})$")
+_KEEP = '(* keep_hierarchy = "yes" *)\n'
 
 
 @dataclass(frozen=True)
@@ -98,8 +103,18 @@ def convert(component: Any, top: str) -> Verilog:
     text = (folder / "design.v").read_text(encoding="utf-8")
     parts = {False: "", True: ""}
     for module in re.finditer(r"^module (\w+).*?^endmodule\n", text, re.MULTILINE | re.DOTALL):
-        parts[module[1] in rams.shapes] += module[0] + "\n"
+        keep = _KEEP * bool(_PROTECTED.search(module[1]))
+        parts[module[1] in rams.shapes] += keep + module[0] + "\n"
     return Verilog(top, parts[False], parts[True], rams.shapes)
+
+
+def to_verilog(component: wiring.Component, name: str) -> str:
+    """Verilog for one's own ``component``, in which synthesis is told to keep shares apart.
+
+    The module ``pqhdl_NAME`` gets ``aclk``, ``aresetn``, and a pin for each field of each port.
+    """
+    require_identifier("the name", name)
+    return convert(Pins(component), f"{DEFAULT_PREFIX}_{name}").text
 
 
 def emit(design: Design, bus: str = DEFAULT_BUS, prefix: str = DEFAULT_PREFIX) -> Verilog:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ..hdl import InputError, Operation, Status
+from .shares import join_results, split_operands
 
 __all__ = ["CoreError", "Host", "ProtocolError"]
 
@@ -47,7 +48,8 @@ def command_packet(code: int, operands: int) -> bytes:
 class Host:
     """Runs a core's operations on bytes. ``cycles`` has each one's count from its latest run.
 
-    Where ``coins`` are left out, they come from the system's random generator.
+    Where ``coins`` are left out, they come from the system's random generator. So do a masked
+    core's seed and shares: its callers give and get whole values.
     """
 
     def __init__(self, transport: Transport, operations: Sequence[Operation]) -> None:
@@ -76,15 +78,21 @@ class Host:
         Without ``check_lengths``, an operand of the wrong length goes on to the core.
         """
         operation = self._operation(name)
-        if len(operands) != len(operation.operands):
-            raise InputError(f"{name} takes {', '.join(f.name for f in operation.operands)}")
-        for field, operand in zip(operation.operands, operands, strict=True):
+        fields = (operation.plain or operation).operands
+        if len(operands) != len(fields):
+            raise InputError(f"{name} takes {', '.join(field.name for field in fields)}")
+        for field, operand in zip(fields, operands, strict=True):
             if not isinstance(operand, bytes | bytearray):
                 raise InputError(f"{field.name} must be bytes, not {type(operand).__name__}")
             if check_lengths and len(operand) != field.size:
                 raise InputError(f"{field.name} must be {field.size} bytes, not {len(operand)}")
+        packets = split_operands(operation, operands, secrets.token_bytes)
+        return join_results(operation, self.exchange(name, packets))
 
-        self._transport.send([command_packet(operation.code, len(operands)), *operands])
+    def exchange(self, name: str, packets: Sequence[bytes]) -> list[bytes]:
+        """Run an operation on the very packets that cross the ports, unchecked and unsplit."""
+        operation = self._operation(name)
+        self._transport.send([command_packet(operation.code, len(packets)), *packets])
         reply = self._receive("status", 8)
         if any(reply[1:]) or reply[0] not in list(Status):
             raise ProtocolError(f"the core gave the status packet {reply.hex()}")

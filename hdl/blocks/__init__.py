@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..design import Entry
-from . import general, polynomial
+from . import general, masked, polynomial
 
 __all__: list[str] = []
 
@@ -11,3 +11,4 @@ __all__: list[str] = []
 def entries() -> Iterator[Entry]:
     yield from general.entries()
     yield from polynomial.entries()
+    yield from masked.entries()

@@ -66,7 +66,7 @@ class RegisterBank(wiring.Component):
         values = {
             r.ID: r.IDENTITY,
             r.VERSION: r.MAP_VERSION,
-            r.CORE: r.core_id(self._design.name),
+            r.CORE: r.core_id(self._design.label),
             r.OPERATIONS: r.operation_mask(self._design.operations),
             r.STATUS: self._status(m, faults),
             r.FAULTS: faults,

@@ -217,7 +217,7 @@ class _Bridge(_Ports):
     def _reply(self, m: Module) -> None:
         ram, line, crc, byte = self._ram, self._uart.i, self._crc, self._byte
         design, failed = self._design, self._status != LinkStatus.DONE
-        known = {"tag": {"final": 1}, "version": LINK_VERSION, "core": core_id(design.name)}
+        known = {"tag": {"final": 1}, "version": LINK_VERSION, "core": core_id(design.label)}
         fixed = TRAILER.const({**known, "operations": operation_mask(design.operations)})
         trailer = Cat(self._status, fixed.as_value()[3:64], self.clock_hz, self._cycles)
 

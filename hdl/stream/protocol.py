@@ -3,7 +3,7 @@
 import enum
 from dataclasses import dataclass
 
-__all__ = ["Field", "Operation", "Status"]
+__all__ = ["Field", "Operation", "Part", "Status"]
 
 
 class Status(enum.IntEnum):
@@ -18,12 +18,26 @@ class Status(enum.IntEnum):
 
 
 @dataclass(frozen=True)
+class Part:
+    """What a masked core's packet holds: the bytes from ``offset`` on, ``of`` a plain packet."""
+
+    of: str
+    offset: int
+    #: None if they are sent once, in the clear.
+    share: int | None = None
+    #: Shares add modulo this, as numbers of ``bits`` bits packed low bits first. None is XOR.
+    modulus: int | None = None
+    bits: int = 8
+
+
+@dataclass(frozen=True)
 class Field:
     """An operand or a result: one packet of ``size`` bytes."""
 
     name: str
     size: int
     secret: bool
+    part: Part | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,8 @@ class Operation:
     code: int
     operands: tuple[Field, ...]
     results: tuple[Field, ...]
+    #: In a masked core, the operation whose packets these are the parts of.
+    plain: "Operation | None" = None
 
 
 def kem_operations(

@@ -1,6 +1,6 @@
 """The sequencer: a ROM of steps that start units, and a scoreboard that orders them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,6 +51,14 @@ def wait_for(*units: str) -> Step:
 def commands_to(unit: str, programs: Iterable[Sequence[Step]]) -> list[Mapping[str, Any]]:
     """All that some programs ask of a unit, so that it can leave out the rest."""
     return [step.commands[unit] for steps in programs for step in steps if unit in step.commands]
+
+
+def restricted(steps: Iterable[Step], units: Collection[str]) -> list[Step]:
+    """``steps``, without any mention of units other than ``units``."""
+    return [
+        Step({u: c for u, c in step.commands.items() if u in units}, step.after.intersection(units))
+        for step in steps
+    ]
 
 
 def encoded(

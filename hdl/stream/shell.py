@@ -25,10 +25,12 @@ class Engine(wiring.Component):
     link: Any
     wipe: Any
 
-    def __init__(self, operations: Sequence[Operation], *, deepest_ram: int) -> None:
+    def __init__(
+        self, operations: Sequence[Operation], *, deepest_ram: int, **members: wiring.Member
+    ) -> None:
         self.operations = tuple(operations)
         self.deepest_ram = deepest_ram
-        super().__init__({"link": In(engine_link(len(operations))), "wipe": In(WIPE)})
+        super().__init__({"link": In(engine_link(len(operations))), "wipe": In(WIPE), **members})
 
 
 class CorePorts(wiring.Component):

@@ -40,8 +40,14 @@ ROUND_CONSTANTS = _round_constants()
 ROTATIONS = _rotations()
 
 
-def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
-    """One round as combinational logic. Lane (x, y) is ``state[x + 5 * y]``."""
+def spread_constant(constant: Value) -> Value:
+    """An entry of :data:`ROUND_CONSTANTS` as a lane."""
+    places = dict(zip(CONSTANT_BITS, constant, strict=True))
+    return Cat(places.get(bit, Const(0)) for bit in range(64))
+
+
+def theta_rho_pi(m: Module, state: list[Value]) -> list[Value]:
+    """The linear steps of a round. Lane (x, y) is ``state[x + 5 * y]``."""
 
     def named(name: str, value: Value) -> Signal:
         signal = Signal(64, name=name)
@@ -56,11 +62,14 @@ def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
     for (x, y), offset in ROTATIONS.items():
         theta = named(f"theta{x}{y}", state[x + 5 * y] ^ effect[x])
         moved[y, (2 * x + 3 * y) % 5] = theta.rotate_left(offset)
-    chi = [
-        moved[x, y] ^ (~moved[(x + 1) % 5, y] & moved[(x + 2) % 5, y])
-        for y in range(5)
-        for x in range(5)
-    ]
+    return [moved[x, y] for y in range(5) for x in range(5)]
+
+
+def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
+    """One round as combinational logic."""
+    moved = theta_rho_pi(m, state)
+    rows = [moved[n : n + 5] for n in range(0, LANES, 5)]
+    chi = [row[x] ^ (~row[(x + 1) % 5] & row[(x + 2) % 5]) for row in rows for x in range(5)]
     return [chi[0] ^ constant, *chi[1:]]
 
 
@@ -94,8 +103,7 @@ class KeccakState(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         state: list[Value] = [Signal(64, name=f"lane{n}") for n in range(LANES)]
-        spread = dict(zip(CONSTANT_BITS, self.constant, strict=True))
-        result = keccak_round(m, state, Cat(spread.get(bit, Const(0)) for bit in range(64)))
+        result = keccak_round(m, state, spread_constant(self.constant))
         for n, lane in enumerate(self.block):
             result[n] ^= Mux(self.absorb, lane, 0)
 

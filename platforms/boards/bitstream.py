@@ -65,7 +65,7 @@ def build_bitstream(
     For a board that only Vivado can build, write its build files: ``bitstream`` is then None.
     """
     chosen, folder = find_board(board), Path(folder)
-    family, stem = FAMILIES[chosen.family], f"{design.name}-{design.preset}-{chosen.name}"
+    family, stem = FAMILIES[chosen.family], f"{design.label}-{design.preset}-{chosen.name}"
     require_bus(design, "uart")
     require_memories(design, chosen.family)
     check_writable(folder, folder=True)
@@ -140,8 +140,8 @@ def _build(job: _Job, flow: OpenFlow) -> tuple[dict[str, Any], bytes]:
 
 
 def _advice(design: Design, first: list[str]) -> str:
-    presets = list(catalog.find(design.name).presets)
+    presets = list(catalog.find(design.name).version(design.masked).presets)
     smaller = [f"--preset {preset}" for preset in reversed(presets[: presets.index(design.preset)])]
-    if not smaller and (design.name, design.preset) != _SMALLEST:
+    if not smaller and not design.masked and (design.name, design.preset) != _SMALLEST:
         smaller = ["{} --preset {}".format(*_SMALLEST)]
     return "try " + ", or ".join([*first, *smaller, "another board"])

@@ -22,6 +22,11 @@ _NIST_CALLS = {
 }
 
 
+def _plain(design: Design) -> list[Operation]:
+    """The operations on whole values, whether or not the core takes them so."""
+    return [op.plain or op for op in design.operations]
+
+
 def _size(top: str, operation: Operation, field: str) -> str:
     return f"{top}_{f'{operation.name}_' * (field == 'coins')}{field}_BYTES".upper()
 
@@ -30,7 +35,7 @@ def _constants(design: Design, top: str, has_registers: bool) -> Iterator[tuple[
     name = top.upper()
     for op in design.operations:
         yield f"{name}_OP_{op.name.upper()}", str(op.code)
-    for op in design.operations:
+    for op in (*_plain(design), *design.operations):
         for field in op.operands + op.results:
             yield _size(top, op, field.name), str(field.size)
     for status in Status:
@@ -39,7 +44,7 @@ def _constants(design: Design, top: str, has_registers: bool) -> Iterator[tuple[
         return
     yield f"{name}_ID", f"0x{registers.IDENTITY:08X}u"
     yield f"{name}_VERSION", f"{registers.MAP_VERSION}u"
-    yield f"{name}_CORE", f"0x{registers.core_id(design.name):08X}u"
+    yield f"{name}_CORE", f"0x{registers.core_id(design.label):08X}u"
     yield f"{name}_OPERATIONS", f"0x{registers.operation_mask(design.operations):X}u"
     for register in registers.REGISTERS:
         yield f"{name}_REG_{register.name}", f"0x{register.offset:03X}u"
@@ -50,11 +55,16 @@ def _constants(design: Design, top: str, has_registers: bool) -> Iterator[tuple[
                 yield f"{name}_{register.name}_{bits.name}_SHIFT", str(bits.first)
 
 
+def _function(top: str, op: Operation) -> str:
+    return f"{top}_{op.name}" + "_shares" * bool(op.plain)
+
+
 def _prototype(top: str, op: Operation) -> str:
     arguments = [f"const {top}_device *device"]
     arguments += [f"const uint8_t *{field.name}" for field in op.operands]
     arguments += [f"uint8_t *{field.name}" for field in op.results]
-    return f"int {top}_{op.name}(\n    {', '.join(arguments)})"
+    lines = [", ".join(arguments[n : n + 3]) for n in range(0, len(arguments), 3)]
+    return f"int {_function(top, op)}(\n    " + ",\n    ".join(lines) + ")"
 
 
 def _nist_prototype(top: str, op: Operation) -> str:
@@ -66,7 +76,7 @@ def _nist_prototype(top: str, op: Operation) -> str:
 
 def _nist_names(design: Design, top: str) -> Iterator[str]:
     yield f'#define CRYPTO_ALGNAME "{design.name}"'
-    fields = {field.name: op for op in design.operations for field in op.operands + op.results}
+    fields = {field.name: op for op in _plain(design) for field in op.operands + op.results}
     for field, op in fields.items():
         if field in _NIST_SIZES:
             yield f"#define {_NIST_SIZES[field]} {_size(top, op, field)}"
@@ -74,12 +84,56 @@ def _nist_names(design: Design, top: str) -> Iterator[str]:
         yield f"#define {_NIST_CALLS[op.name][0]} {top}_{_NIST_CALLS[op.name][0]}"
 
 
-def _functions(top: str, op: Operation) -> str:
+def _direct_call(top: str, op: Operation) -> str:
     def table(kind: str, fields: tuple[Field, ...]) -> str:
         rows = ", ".join(f"{{{f.name}, {_size(top, op, f.name)}}}" for f in fields)
         return f"    const {kind} {kind}s[] = {{{rows}}};"
 
     counts = f"operands, {len(op.operands)}, results, {len(op.results)}"
+    return f"""
+{_prototype(top, op)}
+{{
+{table("operand", op.operands)}
+{table("result", op.results)}
+    return run(device, {top.upper()}_OP_{op.name.upper()}, {counts});
+}}
+"""
+
+
+def _splitting_call(top: str, op: Operation, plain: Operation) -> str:
+    """``plain`` on a masked core. The seed and the shares are on the stack, in one struct."""
+    fields = op.operands + op.results
+    held = [field.name for field in fields if field.secret]
+    steps, arguments = [], []
+    for field in fields:
+        place, size = f"held.{field.name}", _size(top, op, field.name)
+        whole = field.part and f"{field.part.of} + {field.part.offset}"
+        arguments.append(place if field.secret else whole)
+        if not field.part:
+            steps.append(f"draw(device, {place}, {size})")
+        elif field.part.share == 0 and field in op.operands:
+            sharing = f"{size}, {field.part.modulus or 0}, {field.part.bits}"
+            steps.append(f"split(device, {whole}, {place}, {place[:-1]}1,\n        {sharing})")
+    steps.append(",\n        ".join([f"{_function(top, op)}(device", *arguments]) + ")")
+    (result,), shares = plain.results, arguments[-len(op.results) :]
+    members = "".join(f"        uint8_t {name}[{_size(top, op, name)}];\n" for name in held)
+    body = "".join(f"    if (status == 0) status = {step};\n" for step in steps)
+    return f"""
+{_prototype(top, plain)}
+{{
+    struct {{
+{members}    }} held;
+    size_t n;
+    int status = 0;
+{body}    for (n = 0; n < {_size(top, op, result.name)}; n++)
+        {result.name}[n] = status ? 0 : {" ^ ".join(f"{share}[n]" for share in shares)};
+    erase((uint8_t *)&held, sizeof held);
+    return status;
+}}
+"""
+
+
+def _nist_call(top: str, op: Operation) -> str:
     arguments = ", ".join(field.name for field in op.operands + op.results)
     call = f"{top}_{op.name}(attached, {arguments})"
     if any(field.name == "coins" for field in op.operands):
@@ -88,20 +142,13 @@ def _functions(top: str, op: Operation) -> str:
         )
         nist_body = f"""\
     uint8_t coins[{_size(top, op, "coins")}];
-    int status = draw(coins, sizeof coins);
+    int status = draw(attached, coins, sizeof coins);
     if (status == 0) status = {call};{erasures}
     erase(coins, sizeof coins);
     return status;"""
     else:
         nist_body = f"    return {call};"
     return f"""
-{_prototype(top, op)}
-{{
-{table("operand", op.operands)}
-{table("result", op.results)}
-    return run(device, {top.upper()}_OP_{op.name.upper()}, {counts});
-}}
-
 {_nist_prototype(top, op)}
 {{
 {nist_body}
@@ -111,13 +158,14 @@ def _functions(top: str, op: Operation) -> str:
 
 def c_header(design: Design, top: str, *, has_registers: bool) -> str:
     constants = dict(_constants(design, top, has_registers))
+    operations = dict.fromkeys((*_plain(design), *design.operations))
     driver = fill(
         __package__ or "",
         "driver.h",
         top=top,
         TOP=top.upper(),
-        prototypes="\n".join(f"{_prototype(top, op)};" for op in design.operations),
-        nist_prototypes="\n".join(f"{_nist_prototype(top, op)};" for op in design.operations),
+        prototypes="\n".join(f"{_prototype(top, op)};" for op in operations),
+        nist_prototypes="\n".join(f"{_nist_prototype(top, op)};" for op in _plain(design)),
         nist_names="\n".join(_nist_names(design, top)),
     )
     lines = [f"#ifndef {top.upper()}_H", f"#define {top.upper()}_H", ""]
@@ -126,6 +174,14 @@ def c_header(design: Design, top: str, *, has_registers: bool) -> str:
 
 
 def c_driver(design: Design, top: str) -> str:
-    draws = any(field.name == "coins" for op in design.operations for field in op.operands)
-    text = fill(__package__ or "", "driver.c", top=top, TOP=top.upper(), draws=int(draws))
-    return text + "".join(_functions(top, op) for op in design.operations)
+    coins = any(field.name == "coins" for op in design.operations for field in op.operands)
+    draws = int(coins or design.masked)
+    parts = [fill(__package__ or "", "driver.c", top=top, TOP=top.upper(), draws=draws)]
+    if design.masked:
+        parts.append(fill(__package__ or "", "shares.c"))
+    for op in design.operations:
+        parts.append(_direct_call(top, op))
+        if op.plain:
+            parts.append(_splitting_call(top, op, op.plain))
+        parts.append(_nist_call(top, op.plain or op))
+    return "".join(parts)

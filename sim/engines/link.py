@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...hdl import InputError
+from ...hdl.masking.shared import DOMAIN_PREFIX
 from ...hdl.stream.packet import FULL_KEEP, WORD_BYTES
 from ..host import ProtocolError
 
@@ -53,9 +54,13 @@ class Waveform:
 
 
 def find_probes(names: Collection[str]) -> dict[str, str]:
-    """The full names of the units' probes, by short names such as ``matrix_busy``."""
-    matches = (re.fullmatch(r".*\.(\w+)_probe", name) for name in names)
-    return {match[1]: match[0] for match in matches if match}
+    """The full names of the units' probes, by short names such as ``matrix_busy``.
+
+    In a masked core, a short name also says whose unit it is: ``share0.matrix_busy``.
+    """
+    pattern = rf"(?:.*\.(public\.|{DOMAIN_PREFIX}\d+\.))?.*?(\w+)_probe"
+    matches = (re.fullmatch(pattern, name) for name in names)
+    return {(match[1] or "") + match[2]: match[0] for match in matches if match}
 
 
 def to_words(packet: bytes) -> list[Word]:

@@ -101,6 +101,11 @@ class SerialLine:
             raise LinkError(f"cannot read from {self._port.port}: {error}") from None
 
 
+def _label_of(core: int) -> str:
+    entries = (e for entry in catalog.CORES for e in (entry, entry.masked) if e)
+    return next((entry.label for entry in entries if core_id(entry.label) == core), "another core")
+
+
 class SerialCore(Host):
     """The core ``name`` on a board, or behind ``sim --serve``. Its calls are a simulation's.
 
@@ -115,8 +120,9 @@ class SerialCore(Host):
         *,
         baud: int = DEFAULT_BAUD,
         timeout: float = 120,
+        masked: bool = False,
     ) -> None:
-        design = catalog.design(name)
+        design = catalog.design(name, masked=masked)
         require_core(design)
         if baud <= 0 or not timeout > 0:
             raise InputError("the baud rate and the timeout must be above zero")
@@ -127,9 +133,8 @@ class SerialCore(Host):
         try:
             self._line = SerialLine(self._port, timeout)
             board = self._line.greet()
-            if board.core != core_id(design.name):
-                found = [other for other in catalog.names() if core_id(other) == board.core]
-                raise InputError(f"{port} has {(found or ['another core'])[0]}, not {design.name}")
+            if board.core != core_id(design.label):
+                raise InputError(f"{port} has {_label_of(board.core)}, not {design.label}")
         except BaseException:
             self._port.close()
             raise

@@ -1,6 +1,7 @@
 """A self-checking testbench in plain Verilog."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Sequence
 
 from ...hdl import Design, catalog
 from ...hdl.bus import DEFAULT_BUS, registers, require_bus
@@ -11,6 +12,7 @@ from ..engines.link import to_words
 from ..host import command_packet
 from ..kat.records import model_record
 from ..serial import framing
+from ..shares import split_operands
 from ..simulation import require_core
 
 __all__ = ["make_testbench"]
@@ -53,6 +55,22 @@ _BUSES = {
 }
 
 
+def _in_shares(
+    run: Callable[[Sequence[bytes]], Script], result: bytes
+) -> tuple[dict[str, list[int]], str]:
+    """The arrays for a ``result`` that comes in two shares, and the Verilog that joins them."""
+    zeros, ones = bytes(len(result)), b"\xff" * len(result)
+    blank = run([zeros, zeros])[1]
+    first, second = (
+        [a ^ b for a, b in zip(run(results)[1], blank, strict=True)]
+        for results in ([ones, zeros], [zeros, ones])
+    )
+    distance = second.index(max(second)) - first.index(max(first))
+    stimulus, expected = run([zeros, result])
+    arrays = {"stimulus": stimulus, "expected": expected, "share": first}
+    return arrays, fill(__name__, "shares.v", distance=distance)
+
+
 def make_testbench(design: Design, *, bus: str = DEFAULT_BUS, prefix: str = DEFAULT_PREFIX) -> str:
     """Verilog that runs the first known answer of ``design``'s last operation."""
     require_core(design)
@@ -64,12 +82,21 @@ def make_testbench(design: Design, *, bus: str = DEFAULT_BUS, prefix: str = DEFA
     )
     case = next(c for c in model_record(entry).cases(entry) if c.operation == operation.name)
     script, width, templates = _BUSES[bus]
-    stimulus, expected = script(
-        [command_packet(operation.code, len(case.operands)), *case.operands],
-        [bytes(8), *case.results.values()],
-        [False, *(field.secret for field in operation.results)],
-    )
-    arrays = {"stimulus": stimulus, "expected": expected}
+    # The key is a published one, so its shares need not be secret, or differ between files.
+    operands = split_operands(operation, case.operands, random.Random(0).randbytes)
+
+    def run(results: Sequence[bytes]) -> Script:
+        return script(
+            [command_packet(operation.code, len(operands)), *operands],
+            [bytes(8), *results],
+            [False, *(field.secret for field in operation.results)],
+        )
+
+    if design.masked:
+        arrays, join = _in_shares(run, *case.results.values())
+    else:
+        stimulus, expected = run(list(case.results.values()))
+        arrays, join = {"stimulus": stimulus, "expected": expected}, ""
     places = {"status": f"12'h{registers.STATUS.offset:X}", "out": f"12'h{registers.OUT.offset:X}"}
     return fill(
         __name__,
@@ -77,8 +104,12 @@ def make_testbench(design: Design, *, bus: str = DEFAULT_BUS, prefix: str = DEFA
         top=top,
         operation=operation.name,
         width=width,
-        stimuli=len(stimulus),
-        answers=len(expected),
+        stimuli=len(arrays["stimulus"]),
+        answers=len(arrays["expected"]),
+        arrays="\n".join(
+            f"  reg [WIDTH-1:0] {name} [0:{len(v) - 1}];" for name, v in arrays.items()
+        ),
+        join=join,
         bus="\n".join(fill(__name__, f"{name}.v", top=top, **places) for name in templates),
         values="\n".join(
             f"    {name}[{n}] = {width}'h{value:x};"

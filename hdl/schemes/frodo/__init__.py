@@ -1,15 +1,19 @@
 """FrodoKEM and eFrodoKEM."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ...arith.lanes import LANE_COUNTS, MULTIPLIERS
 from ...design import MEMORIES, Entry, Option, Standing
+from ...masking.engine import MaskedCore
+from ...masking.protocol import KeyField, masked_decaps
 from ...stream.protocol import Operation
 from ...stream.shell import Core
 from .datapath import FrodoEngine
-from .parameters import LEVELS, Parameters
+from .masked_datapath import MaskedFrodoEngine
+from .parameters import LEVELS, NBAR, SEED_A_BYTES, Parameters
 
 __all__: list[str] = []
 
@@ -21,6 +25,20 @@ _FAST_LANES = {"shake": 128, "aes": 64, "trivium": 128}
 
 def _build(parameters: Parameters, operations: Sequence[Operation], **options: Any) -> Core:
     return Core(FrodoEngine(parameters, operations, **options))
+
+
+def _masked(p: Parameters, plain: Entry) -> Entry:
+    level, key = p.level, p.level.key_bytes
+    decaps = masked_decaps(
+        plain.operations[-1],
+        KeyField("s", key, secret=True),
+        KeyField("public_key", SEED_A_BYTES + level.packed_bytes(level.n * NBAR)),
+        KeyField("matrix", 2 * level.n * NBAR, secret=True, modulus=1 << level.entry_bits, bits=16),
+        KeyField("public_key_hash", key),
+    )
+    return plain.in_shares(
+        decaps, build=lambda *ops, **options: MaskedCore(MaskedFrodoEngine(p, *ops, **options))
+    )
 
 
 def entry(parameters: Parameters) -> Entry:
@@ -35,7 +53,7 @@ def entry(parameters: Parameters) -> Entry:
             f"FrodoKEM-{n} with Trivium; no standard implementation accepts it",
         )
     lanes = {"small": 8, "balanced": 32, "fast": _FAST_LANES[generator]}
-    return Entry(
+    plain = Entry(
         name=f"{'' if parameters.salted else 'e'}frodokem-{n}-{generator}",
         summary=summary,
         standing=standing,
@@ -47,6 +65,7 @@ def entry(parameters: Parameters) -> Entry:
         operations=parameters.operations,
         build=partial(_build, parameters),
     )
+    return replace(plain, masked=_masked(parameters, plain))
 
 
 def entries() -> Iterator[Entry]:

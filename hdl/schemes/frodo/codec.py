@@ -35,6 +35,11 @@ class Form(enum.Enum, shape=2):
 _Converter = Callable[[Module, Stream, Stream], None]
 
 
+def widened(quad: Any) -> Value:
+    """A quad as a word of the plain form."""
+    return Cat(Cat(entry, Const(0, 16))[:16] for entry in quad)
+
+
 def _parts(value: Any, width: int) -> list[Value]:
     bits = Value.cast(value)
     return [bits[n : n + width] for n in range(0, len(bits), width)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from amaranth import Cat, Const, Module, Mux
+from amaranth import Module, Mux
 from amaranth.lib import wiring
 
 from ...arith.compare import Comparator, Selector
@@ -18,7 +18,7 @@ from ...stream.shell import Engine
 from ...stream.slots import MOVER, whole_words
 from ...stream.stages import Stream, forward, new_stream
 from ...stream.verdict import Verdict
-from .codec import Codec, SecretCheck
+from .codec import Codec, SecretCheck, widened
 from .hashing import Hasher
 from .parameters import Parameters
 from .programs import (
@@ -120,8 +120,7 @@ class FrodoEngine(Engine):
 
         zero, products = new_stream(WORD_BITS, "zero"), new_stream(WORD_BITS, "products")
         m.d.comb += zero.valid.eq(1)
-        widened = [Cat(entry, Const(0, 16))[:16] for entry in matrix.products.payload]
-        forward(m, matrix.products, products, Cat(widened))
+        forward(m, matrix.products, products, widened(matrix.products.payload))
         sources = {
             HOST: self.link.operands,
             HASH: hasher.o,

@@ -153,7 +153,8 @@ _GENERATORS = {"shake": _ShakeRows, "aes": _AesRows, "trivium": _TriviumRows}
 class MatrixRows(wiring.Component):
     """Gives A once after each reset, on ``tiles``, from the two words given to ``seed``.
 
-    It counts as busy for as long as ``in_use`` says that the lanes are at work on it.
+    It counts as busy for as long as ``in_use`` says that the lanes are at work on it. If it
+    ``borrows``, the first SHAKE generator uses ``sponge``.
     """
 
     control: Any
@@ -165,8 +166,8 @@ class MatrixRows(wiring.Component):
 
     COMMAND = data.StructLayout({})
 
-    def __init__(self, parameters: Parameters, grid: LaneGrid) -> None:
-        self._parameters, self._grid = parameters, grid
+    def __init__(self, parameters: Parameters, grid: LaneGrid, *, borrows: bool = True) -> None:
+        self._parameters, self._grid, self._borrows = parameters, grid, borrows
         super().__init__(
             {
                 "control": In(control(self.COMMAND)),
@@ -205,7 +206,7 @@ class MatrixRows(wiring.Component):
         return m
 
     def _find_sponge(self, m: Module, rows: _ShakeRows, first: int) -> None:
-        if first == 0:
+        if first == 0 and self._borrows:
             forward(m, rows.sponge.request, self.sponge.request)
             forward(m, rows.sponge.message, self.sponge.message)
             forward(m, self.sponge.digest, rows.sponge.digest)

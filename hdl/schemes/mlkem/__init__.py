@@ -1,15 +1,19 @@
 """ML-KEM (FIPS 203)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ...design import MEMORIES, Entry, Option, Standing
 from ...errors import InputError
+from ...masking.engine import MaskedCore
+from ...masking.protocol import KeyField, masked_decaps
 from ...stream.protocol import Operation
 from ...stream.shell import Core
 from .datapath import MlKemEngine
-from .parameters import PARAMETER_SETS, Parameters
+from .masked_datapath import MaskedMlKemEngine
+from .parameters import PARAMETER_SETS, SEED_BYTES, Parameters
 from .serial_datapath import SerialMlKemEngine
 
 __all__: list[str] = []
@@ -28,6 +32,10 @@ _PRESETS = {
     "balanced": {"lanes": 4, "butterflies": 4, **_PARALLEL},
     "fast": {"lanes": 8, "butterflies": 16, **_PARALLEL},
 }
+_MASKED_PRESETS = {
+    preset: {"lanes": lanes, "butterflies": 2 * lanes, "memories": "bram"}
+    for preset, lanes in (("small", 1), ("balanced", 2), ("fast", 4))
+}
 
 
 def _settle(options: dict[str, Any]) -> dict[str, Any]:
@@ -45,8 +53,26 @@ def _build(
     return Core(MlKemEngine(parameters, operations, **options))
 
 
+def _masked(p: Parameters, plain: Entry) -> Entry:
+    modulus = p.ring.modulus
+    decaps = masked_decaps(
+        plain.operations[-1],
+        KeyField("s", p.vector_bytes, secret=True, modulus=modulus.q, bits=modulus.bits),
+        KeyField("public_key", p.vector_bytes + SEED_BYTES),
+        KeyField("public_key_hash", SEED_BYTES),
+        KeyField("z", SEED_BYTES, secret=True),
+    )
+    return plain.in_shares(
+        decaps,
+        build=lambda *ops, **options: MaskedCore(MaskedMlKemEngine(p, *ops, **options)),
+        options=_OPTIONS[:-1],
+        presets=_MASKED_PRESETS,
+        settle=dict,
+    )
+
+
 def entry(parameters: Parameters) -> Entry:
-    return Entry(
+    plain = Entry(
         name=parameters.name.lower(),
         summary=f"{parameters.name} of FIPS 203",
         standing=Standing.STANDARD,
@@ -56,6 +82,7 @@ def entry(parameters: Parameters) -> Entry:
         operations=parameters.operations,
         build=partial(_build, parameters),
     )
+    return replace(plain, masked=_masked(parameters, plain))
 
 
 def entries() -> Iterator[Entry]:

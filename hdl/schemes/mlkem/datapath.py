@@ -44,6 +44,15 @@ def _steps(parameters: Parameters, operation: Operation) -> list[Step]:
     return program.steps()
 
 
+def queue_depths(p: Parameters) -> dict[str, int]:
+    """With room for all that they get at one time, the queues never hold up the mover for good."""
+    backlog = {
+        NOISE: p.k * p.packed(2 * p.eta1) + (p.k + 1) * p.packed(2 * p.eta2),
+        DECODER: p.vector_bytes + p.packed(p.dv) + SEED_BYTES,
+    }
+    return {name: 1 << ceil_log2(whole_words(size)) for name, size in backlog.items()}
+
+
 class MlKemEngine(Engine):
     def __init__(
         self,
@@ -61,18 +70,13 @@ class MlKemEngine(Engine):
         self._hasher = Hasher(commands_to(HASH, programs))
         beats = Beats(ring.n, ring.modulus, lanes)
         self._matrix = MatrixExpander(beats, p.k, queue=2 * beats.count, style=memories)
-        # With room for all that they get at one time, the queues never hold up the mover for good.
-        backlog = {
-            NOISE: p.k * p.packed(2 * p.eta1) + (p.k + 1) * p.packed(2 * p.eta2),
-            DECODER: p.vector_bytes + p.packed(p.dv) + SEED_BYTES,
-        }
         self._polynomials = PolynomialEngine(
             ring,
             programs,
             lanes=lanes,
             butterflies=butterflies,
             memories=memories,
-            queues={name: 1 << ceil_log2(whole_words(size)) for name, size in backlog.items()},
+            queues=queue_depths(p),
             units={UNIFORM: self._matrix},
         )
         self._programs = [

@@ -64,7 +64,7 @@ class MlKemProgram(Program):
         self.run(move(ENCODER, HOST, size=self._ciphertext_bytes), move(key, HOST))
 
     def decaps(self) -> None:
-        p, k = self._p, self._k
+        p = self._p
         h, m, rejection, key, r = self._seeds(5)
         t, c = self._store.take(p.vector_bytes), self._store.take(self._ciphertext_bytes)
 
@@ -75,9 +75,7 @@ class MlKemProgram(Program):
         self.run(move(HOST, HASH, size=SEED_BYTES), move(HOST, c, DECODER, HASH, closes=True))
         self.run(move(h, HASH_CHECK), move(HASH, rejection), start(VERDICT) & wait_for(MOVER))
 
-        s_hat = [self.hold(self.decode(self._whole), slot) for slot in range(k)]
-        product = self.intt(self.dot([self.ntt(self.decode(p.du)) for _ in range(k)], s_hat))
-        self.encode(self.decode(p.dv) - product, 1)
+        self._decrypt()
 
         self._hash(SHA3_512, 2 * SEED_BYTES)
         self.run(move(t, DECODER), move(ENCODER, m, DECODER, HASH), move(h, HASH, closes=True))
@@ -87,6 +85,13 @@ class MlKemProgram(Program):
         self.run(move(key, SELECT), move(c, COMPARE), move(rejection, SELECT))
         self.run(move(SELECT, HOST, size=SEED_BYTES))
 
+    def _decrypt(self) -> None:
+        """K-PKE.Decrypt. The decoder must be given s and then c, and the encoder gives m."""
+        p, k = self._p, self._k
+        s_hat = [self.hold(self.decode(self._whole), slot) for slot in range(k)]
+        product = self.intt(self.dot([self.ntt(self.decode(p.du)) for _ in range(k)], s_hat))
+        self.encode(self.decode(p.dv) - product, 1)
+
     def _encrypt(self, r: Slot) -> None:
         """K-PKE.Encrypt. The decoder must be given t and then m, and the encoder gives c."""
         p, k = self._p, self._k
@@ -95,7 +100,10 @@ class MlKemProgram(Program):
         for product in self._times_matrix(y_hat, transposed=True):
             self.encode(self.intt(product) + self.noise(p.eta2), p.du)
         product = self.dot([self.decode(self._whole) for _ in range(k)], range(k))
-        self.encode(self.intt(product) + self.noise(p.eta2) + self.decode(1), p.dv)
+        self.encode(self.intt(product) + self.noise(p.eta2) + self._message(), p.dv)
+
+    def _message(self) -> Polynomial:
+        return self.decode(1)
 
     def _times_matrix(self, vector: Sequence[Polynomial], transposed: bool) -> Iterator[Polynomial]:
         """Each entry of A times ``vector``, which it leaves held. The first starts as they come."""

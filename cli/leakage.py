@@ -1,0 +1,112 @@
+"""Test a masked core or block for leaks, on simulated traces or by exact probing."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..hdl import Design, InputError
+from ..platforms.export import describe
+from ..platforms.synthesis import TARGETS
+from ..sim.leakage import LeakageReport, check_probing, measure_leakage
+from ..sim.leakage.campaign import require_masked
+from ..sim.leakage.plot import check_plot, draw
+from .common import add_design_arguments, chosen_design, print_json, print_table
+
+__all__: list[str] = []
+
+REPORT_VERSION = 1
+_DEFAULT_TRACES = 2000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_design_arguments(parser)
+    add = parser.add_argument
+    add("--traces", type=int, metavar="N", help=f"half are fixed; default: {_DEFAULT_TRACES}")
+    add("--masks-off", action="store_true", help="the control, which must leak")
+    add("--order", type=int, choices=(1, 2), default=1, help="compare means, or variances")
+    add("--target", choices=list(TARGETS), type=str.lower, help="for a block; default: xc7")
+    add("--seed", type=int, default=0, help="of the random inputs; default: 0")
+    add("--jobs", type=int, metavar="N", help="default: one for each processor")
+    add("--plot", type=Path, metavar="FILE", help="default: build/CORE/leakage.png")
+    add("--save", type=Path, metavar="FILE", help="write the traces as .npy")
+    add("--exact", action="store_true", help="try every probe of a small block, with no traces")
+
+
+def run(args: argparse.Namespace) -> int:
+    design = chosen_design(args)
+    require_masked(design)
+    if args.exact:
+        return _probe(args, design)
+    plot = args.plot or Path("build", design.label, "leakage.png")
+    check_plot(plot)
+    if args.save and args.save.suffix != ".npy":
+        raise InputError(f"cannot save traces in {args.save}; end its name with .npy")
+    passed = ("order", "masks_off", "target", "seed", "jobs", "save")
+    traces = _DEFAULT_TRACES if args.traces is None else args.traces
+    report = measure_leakage(design, traces, **{name: getattr(args, name) for name in passed})
+    draw(report, design.label + " with masks off" * args.masks_off, plot)
+    if args.json:
+        settings = {name: getattr(args, name) for name in ("order", "masks_off", "seed")}
+        files = {"plot": str(plot), "saved": args.save and str(args.save)}
+        print_json({**_heading(design, args), **settings, **_figures(report), **files})
+    else:
+        print(design)
+        _print(report, args.order)
+        print(f"Plot: {plot}")
+        if args.save:
+            print(f"Traces: {args.save}, by [trace, unit, cycle]; the even ones are fixed")
+    return 1 if report.leaks else 0
+
+
+def _heading(design: Design, args: argparse.Namespace) -> dict[str, Any]:
+    target = None if design.operations else args.target or "xc7"
+    return {"format_version": REPORT_VERSION, **describe(design), "target": target}
+
+
+def _figures(report: LeakageReport) -> dict[str, Any]:
+    def finite(t: float) -> float | None:
+        return round(t, 2) if math.isfinite(t) else None
+
+    return {
+        "traces": report.traces,
+        "cycles": len(report.t),
+        "threshold": round(report.threshold, 2),
+        "max_t": dict(zip(report.units, map(finite, np.abs(report.t).max(axis=0)), strict=True)),
+        "hits": report.hits,
+        "leaks": [{**vars(leak), "t": finite(leak.t)} for leak in report.leaks],
+        "passed": not report.leaks,
+    }
+
+
+def _print(report: LeakageReport, order: int) -> None:
+    rows = [
+        (unit, round(float(t.max()), 2), int(t.argmax()))
+        for unit, t in zip(report.units, np.abs(report.t).T, strict=True)
+    ]
+    print_table([("unit", "largest |t|", "in cycle"), *rows])
+    print(f"{report.traces:,} traces of {len(report.t):,} cycles; threshold {report.threshold:.2f}")
+    for leak in report.leaks:
+        print(f"LEAK in {leak.unit}, cycle {leak.cycle}: t = {leak.t:.1f} ({leak.points:,} in all)")
+    if not report.leaks:
+        unconfirmed = f" A second set did not confirm {report.hits:,} hits." * bool(report.hits)
+        print(f"No leak of order {order} was found.{unconfirmed}")
+
+
+def _probe(args: argparse.Namespace, design: Design) -> int:
+    if args.traces is not None or args.masks_off or args.order != 1 or args.plot or args.save:
+        raise InputError("--exact cannot go with --traces, --masks-off, --order, --plot or --save")
+    if "lanes" not in design.options or design.operations:
+        raise InputError(f"{design.name} has a loop; --exact takes a pipeline, such as masked-and")
+    block: Any = design.create()
+    faults = check_probing(block.unit, args.target or "xc7")
+    if args.json:
+        print_json({**_heading(design, args), "faults": faults, "passed": not faults})
+    else:
+        lines = [f"LEAK: {fault}" for fault in faults]
+        print(
+            design, *lines or ["No probe learns anything, with glitches and transitions."], sep="\n"
+        )
+    return 1 if faults else 0

@@ -1,0 +1,185 @@
+# amaranth: UnusedElaboratable=no
+"""The masked gadgets and units. Exact probing takes a unit and leaves its wrapper unused."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from amaranth.lib import wiring
+
+from ..design import Entry, Option, Standing
+from ..errors import InputError
+from ..masking import Bit, Masked, Sharing, add, gadgets, lattice, to_arithmetic, to_boolean
+from ..masking.arithmetic import is_power_of_two
+from ..masking.bits import Word, through
+from ..masking.compare import MaskedComparator, selector
+from ..masking.shared import SHARES
+from ..masking.sponge import MaskedSponge
+from ..masking.standalone import MaskedFold, MaskedPipeline
+from ..schemes.frodo.parameters import LEVELS
+from ..stream.packet import WORD_BITS
+from ..symmetric.sponge import SHA3_256, SHA3_384, SHA3_512, SHAKE128, SHAKE256
+from .entry import block
+
+__all__: list[str] = []
+
+_SHARES = Option("shares", range(2, 9), "one more than the order")
+_LANES = Option("lanes", range(1, WORD_BITS + 1), "copies side by side")
+_BITS = Option("bits", range(1, 33), "of each number")
+_Q = Option("q", range(2, (1 << 32) + 1), "the modulus")
+_SET = Option("n", tuple(level.n for level in LEVELS), "FrodoKEM's parameter set")
+_BIT = Sharing.boolean(1)
+_GADGETS = {"hpc3": gadgets.hpc3_and, "dom": gadgets.dom_and}
+_FUNCTIONS = {
+    "sha3-256": SHA3_256,
+    "sha3-384": SHA3_384,
+    "sha3-512": SHA3_512,
+    "shake128": SHAKE128,
+    "shake256": SHAKE256,
+}
+
+#: A function for the builder, and its inputs.
+_Recipe = tuple[Callable[..., Sequence[Bit]], Mapping[str, Sharing]]
+
+
+def _and(shares: int, gadget: str) -> _Recipe:
+    return lambda a, b: [through(_GADGETS[gadget], *a, *b)], {"a": _BIT, "b": _BIT}
+
+
+def _refresh(shares: int) -> _Recipe:
+    return lambda x: [x[0].refreshed()], {"x": _BIT}
+
+
+def _adder(shares: int, bits: int) -> _Recipe:
+    return add, dict.fromkeys("ab", Sharing.boolean(bits))
+
+
+def _to_boolean(shares: int, q: int) -> _Recipe:
+    return partial(to_boolean, q=q, shares=shares), {"x": Sharing.modulo(q)}
+
+
+def _to_arithmetic(shares: int, q: int) -> _Recipe:
+    return partial(to_arithmetic, q=q, shares=shares), {"x": Sharing(q)}
+
+
+def _binomial(shares: int, eta: int, q: int) -> _Recipe:
+    return partial(lattice.binomial, q=q, shares=shares), {"field": Sharing.boolean(2 * eta)}
+
+
+def _table_sampler(shares: int, n: int) -> _Recipe:
+    level = next(level for level in LEVELS if level.n == n)
+    sample = partial(
+        lattice.table_sample, table=level.table, q=1 << level.entry_bits, shares=shares
+    )
+    return sample, {"word": Sharing.boolean(16)}
+
+
+def _compress(shares: int, q: int, d: int) -> _Recipe:
+    def compress(x: Word) -> Word:
+        return lattice.compress(x, q, d, shares=shares)
+
+    return compress, {"x": Sharing.modulo(q)}
+
+
+def _decode(shares: int, n: int) -> _Recipe:
+    level = next(level for level in LEVELS if level.n == n)
+    return _compress(shares, 1 << level.entry_bits, level.message_bits)
+
+
+def _decompress(shares: int, q: int) -> _Recipe:
+    return lambda x: lattice.expand_bit(x, q, shares=shares), {"x": _BIT}
+
+
+def _keccak(*, shares: int, function: str, words: int) -> MaskedFold:
+    sponge = MaskedSponge([_FUNCTIONS[function]], longest=words, shares=shares)
+    return MaskedFold(sponge, words, request={"words": words})
+
+
+def _settle_binomial(options: dict[str, Any]) -> dict[str, Any]:
+    if options["q"] <= 2 * options["eta"]:
+        raise InputError(f"eta={options['eta']} needs q above {2 * options['eta']}")
+    return options
+
+
+def _settle_compress(options: dict[str, Any]) -> dict[str, Any]:
+    q, d = options["q"], options["d"]
+    if q <= 1 << d:
+        raise InputError(f"d={d} needs q above {1 << d}")
+    if q % 2 == 0 and not is_power_of_two(q):
+        raise InputError(
+            f"q cannot be {q}, for which rounding has ties; choose it odd, or a power of two"
+        )
+    return options
+
+
+def _unit(
+    name: str,
+    summary: str,
+    build: Callable[..., wiring.Component],
+    options: Mapping[Option, Any],
+    **rest: Any,
+) -> Entry:
+    standing = Standing.CANDIDATE if name.startswith("frodo") else Standing.STANDARD
+    entry = block(name, summary, standing, build, {_SHARES: SHARES, **options}, **rest)
+    return replace(entry, name=f"masked-{name}", is_masked=True)
+
+
+def _built(
+    name: str,
+    summary: str,
+    recipe: Callable[..., _Recipe],
+    options: Mapping[Option, Any],
+    **rest: Any,
+) -> Entry:
+    def build(*, shares: int, lanes: int, **options: Any) -> MaskedPipeline:
+        return MaskedPipeline(Masked(*recipe(shares, **options), shares=shares, lanes=lanes))
+
+    return _unit(name, summary, build, {_LANES: 1, **options}, **rest)
+
+
+def entries() -> Iterator[Entry]:
+    gadget = Option("gadget", tuple(_GADGETS), "only HPC3 composes freely")
+    yield _built("and", "AND on Boolean shares", _and, {gadget: "hpc3"})
+    yield _built("refresh", "new Boolean shares of a bit", _refresh, {})
+    yield _built("adder", "addition on Boolean shares", _adder, {_BITS: 16})
+    yield _built("to-boolean", "from shares modulo q", _to_boolean, {_Q: 3329})
+    yield _built("to-arithmetic", "to shares modulo q", _to_arithmetic, {_Q: 3329})
+    yield _built(
+        "binomial",
+        "the centred binomial sampler",
+        _binomial,
+        {Option("eta", range(1, 9), "the largest magnitude"): 2, _Q: 3329},
+        settle=_settle_binomial,
+    )
+    yield _built("frodo-sampler", "FrodoKEM's table sampler", _table_sampler, {_SET: 640})
+    yield _built("frodo-decode", "FrodoKEM's decoding of an entry", _decode, {_SET: 640})
+    yield _built(
+        "compress",
+        "from shares modulo q to d rounded bits",
+        _compress,
+        {_Q: 3329, Option("d", range(1, 17), "the bits kept"): 10},
+        settle=_settle_compress,
+    )
+    yield _built("decompress", "from a bit to 0 or half of q", _decompress, {_Q: 3329})
+    yield _unit(
+        "select",
+        "one of two bits, by a third",
+        lambda **options: MaskedPipeline(selector(**options)),
+        {_LANES: WORD_BITS},
+    )
+    yield _unit(
+        "compare",
+        "whether a string of words is not all zero",
+        lambda shares: MaskedFold(MaskedComparator(shares=shares), 1),
+        {},
+    )
+    yield _unit(
+        "keccak",
+        "SHA-3 or SHAKE, on whole words",
+        _keccak,
+        {
+            Option("function", tuple(_FUNCTIONS), "the hash"): "shake256",
+            Option("words", range(1, 1 << 16), "of 64 bits in each digest"): 4,
+        },
+    )

@@ -1,0 +1,94 @@
+"""The two halves of implicit rejection, on shares. The outcome itself stays in shares."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+from amaranth.utils import exact_log2
+
+from ..stream.packet import WORD_BITS
+from ..stream.stages import Stream, fires, stream_in, stream_out
+from .bits import Bit, Word
+from .builder import Masked
+from .shared import SHARES, domain_name
+from .sharing import Sharing
+
+__all__: list[str] = []
+
+_BIT = Sharing.boolean(1)
+
+
+def _either(found: Sequence[Bit], more: Sequence[Bit]) -> Word:
+    return [found[0] | more[0]]
+
+
+def _choose(first: Sequence[Bit], second: Sequence[Bit], choice: Sequence[Bit]) -> Word:
+    return [first[0] ^ (choice[0] & (first[0] ^ second[0]))]
+
+
+def selector(*, shares: int = SHARES, lanes: int = WORD_BITS) -> Masked:
+    """Gives each bit of ``first``, or where that of ``choice`` is set, of ``second``."""
+    inputs = {"first": _BIT, "second": _BIT, "choice": _BIT}
+    return Masked(_choose, inputs, shares=shares, lanes=lanes)
+
+
+class MaskedComparator(wiring.Component):
+    """Takes a difference up to its ``last`` word. Gives a word of ones unless all of it was zero.
+
+    It ORs the words together, and then each bit with its neighbour six times, shuffling in between.
+    Each pass takes two cycles, which keeps a gadget's result apart from the masks that made it.
+    """
+
+    i: Stream
+    o: Stream
+    random: Signal
+
+    def __init__(self, *, shares: int = SHARES) -> None:
+        self._either: Any = Masked(
+            _either, {"found": _BIT, "more": _BIT}, shares=shares, lanes=WORD_BITS
+        )
+        word = data.ArrayLayout(WORD_BITS, shares)
+        super().__init__(
+            {
+                "i": stream_in(data.StructLayout({"data": word, "last": 1})),
+                "o": stream_out(word),
+                "random": In(self._either.random_bits),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.either = either = self._either
+        # A bit for each pass that is left after the last word.
+        folds, landing, closed = Signal(exact_log2(WORD_BITS)), Signal(), Signal()
+        m.d.comb += [
+            either.random.eq(self.random),
+            self.i.ready.eq(~landing & ~closed),
+            self.o.valid.eq(closed & ~folds[0] & ~landing),
+        ]
+        m.d.sync += landing.eq(fires(self.i) | (folds[0] & ~landing))
+        with m.If(fires(self.i) & self.i.payload.last):
+            m.d.sync += [closed.eq(1), folds.eq(-1)]
+        with m.Elif(~landing):
+            m.d.sync += folds.eq(folds >> 1)
+        with m.If(fires(self.o)):
+            m.d.sync += closed.eq(0)
+
+        for share in range(either.shares):
+            m.submodules[domain_name(share)] = domain = Module()
+            found, more = Signal(WORD_BITS, name=f"found{share}"), Signal(WORD_BITS)
+            neighbours = Cat(found[n ^ 1] for n in range(WORD_BITS))
+            result = either.result[share].as_value()
+            domain.d.comb += more.eq(Mux(closed, neighbours, self.i.payload.data[share]))
+            m.d.comb += [
+                either.found[share].eq(found),
+                either.more[share].eq(more),
+                self.o.payload[share].eq(found),
+            ]
+            with domain.If(fires(self.o)):
+                domain.d.sync += found.eq(0)
+            with domain.Elif(landing):
+                domain.d.sync += found.eq(Cat(result[0::2], result[1::2]))
+        return m

@@ -1,0 +1,137 @@
+"""What every masked core is: a half for each share, the masked units between them, and masks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Const, Module, ResetInserter, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In
+
+from ..stream.packet import WORD_BITS
+from ..stream.protocol import Operation
+from ..stream.ram import share_wipe
+from ..stream.sequencer import add_thread, commands_to, control, encoded, restricted
+from ..stream.shell import Core, Engine
+from ..stream.slots import whole_words
+from ..stream.stages import Stream, forward, new_stream
+from .builder import Masked
+from .compare import MaskedComparator, selector
+from .half import HASH, Half
+from .masks import SEED_BYTES, add_masks
+from .ports import TO_MASKS, TO_PUBLIC, Dispatcher, Route, collect
+from .shared import domain_name
+from .sponge import MaskedSponge
+from .streams import Airlock, bridge, join, split
+
+__all__: list[str] = []
+
+
+class MaskedEngine(Engine):
+    """Base of a scheme's masked decapsulation. ``routes`` covers the operands after the seed."""
+
+    port_idle: Signal
+
+    def __init__(
+        self,
+        operation: Operation,
+        halves: Sequence[Half],
+        routes: Sequence[Route],
+        *,
+        deepest_ram: int = 0,
+    ) -> None:
+        self._halves, self._routes = halves, [(SEED_BYTES, [TO_MASKS]), *routes]
+        self._masked_units: list[Any] = []
+        deepest_ram = max(deepest_ram, *(half.depth for half in halves))
+        super().__init__([operation], deepest_ram=deepest_ram, port_idle=In(1))
+
+    def _add_scheme(self, m: Module, public: Stream) -> None:
+        """Add the bridges, and the logic for the ``public`` operands, which gives the verdict."""
+        raise NotImplementedError
+
+    def _bridge(self, m: Module, name: str, unit: Masked, source: str, sink: str) -> None:
+        """Run ``unit`` from each half's port ``source`` to its port ``sink``."""
+        self._masked_units.append(unit)
+        bridge(m, name, unit, self._ports(source), self._ports(sink))
+
+    def _ports(self, name: str) -> list[Any]:
+        return [getattr(half, name) for half in self._halves]
+
+    def elaborate(self, platform: object) -> Module:
+        m, units = Module(), Module()
+        m.submodules.dispatcher = dispatcher = Dispatcher(self._routes)
+        m.submodules.seed = seed = Airlock(WORD_BITS)
+        m.submodules.public = public = Airlock(WORD_BITS)
+        forward(m, self.link.operands, dispatcher.i)
+        forward(m, dispatcher.o[TO_MASKS], seed.i)
+        forward(m, dispatcher.o[TO_PUBLIC], public.i)
+        for share, half in enumerate(self._halves):
+            units.submodules[domain_name(share)] = half
+            forward(m, dispatcher.o[share], half.operands)
+        share_wipe(m, self.wipe, *self._halves)
+        words = whole_words(self.operations[0].results[0].size)
+        collect(m, self._halves, words, self.link.results, self.port_idle)
+
+        self._add_sponge(units)
+        self._add_rejection(units)
+        self._add_scheme(units, public.o)
+        masks = add_masks(m, self._masked_units)
+        forward(m, seed.o, masks.seed)
+        m.d.comb += dispatcher.enabled.eq(masks.running)
+        # Without masks, a gadget would join whatever shares the last operation left in RAM.
+        m.submodules.units = ResetInserter(~masks.running)(units)
+        return m
+
+    def _add_sponge(self, m: Module) -> None:
+        steps = restricted(self._halves[0].steps, [HASH])
+        commands = commands_to(HASH, [steps])
+        m.submodules.sponge = sponge = MaskedSponge(
+            list(dict.fromkeys(command["function"] for command in commands)),
+            longest=max(command["words"] for command in commands),
+        )
+        self._masked_units.append(sponge)
+        request = sponge.request
+        port: Any = wiring.flipped(control(request.payload.shape()).create(path=(HASH,)))
+        add_thread(
+            m, "hash_sequencer", Const(0), {HASH: port}, [encoded(HASH, sponge.encode, steps)]
+        )
+        # The next request waits all through a hash, so the sponge's own state tells more.
+        m.d.comb += port.busy.eq(request.valid | ~request.ready)
+        m.d.comb += port.stalled.eq(
+            (sponge.i.ready & ~sponge.i.valid) | sponge.o.valid & ~sponge.o.ready
+        )
+        m.d.sync += [request.valid.eq(port.start), request.payload.eq(port.command)]
+
+        self._gather(m, "message", sponge.i)
+        split(m, sponge.o, self._ports("digest"))
+        for half, share in zip(self._halves, sponge.o.payload.data, strict=True):
+            m.d.comb += half.digest.payload.eq(Cat(share, sponge.o.payload.prefixed))
+
+    def _add_rejection(self, m: Module) -> None:
+        m.submodules.compare = compare = MaskedComparator()
+        self._gather(m, "difference", compare.i)
+        sources = []
+        for half, differs in zip(self._halves, compare.o.payload, strict=True):
+            sources.append(source := new_stream(3 * WORD_BITS, "options"))
+            m.d.comb += [
+                source.payload.eq(Cat(half.pairs.payload, differs)),
+                source.valid.eq(half.pairs.valid & compare.o.valid),
+                half.pairs.ready.eq(source.ready),
+            ]
+        self._masked_units += [compare, select := selector()]
+        bridge(m, "select", select, sources, self._ports("chosen"))
+
+    def _gather(self, m: Module, name: str, sink: Stream) -> None:
+        words = self._ports(name)
+        join(m, words, sink)
+        m.d.comb += [
+            sink.payload.data.eq(Cat(word.payload.data for word in words)),
+            sink.payload.last.eq(words[0].payload.last),
+        ]
+
+
+class MaskedCore(Core):
+    def elaborate(self, platform: object) -> Module:
+        m = super().elaborate(platform)
+        engine: Any = self._engine
+        m.d.comb += engine.port_idle.eq(~self.o.valid)
+        return m

@@ -1,0 +1,139 @@
+"""SHA-3 and SHAKE on shares, for messages and digests of whole words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+
+from ..stream.packet import WORD_BITS
+from ..stream.stages import Stream, choose, fires, stream_in, stream_out
+from ..symmetric.sponge import SpongeFunction
+from .keccak import SIDE, MaskedKeccak
+from .shared import SHARES, domain_name
+
+__all__: list[str] = []
+
+
+class MaskedSponge(wiring.Component):
+    """For each ``request``, hashes ``i`` up to its ``last`` word, and gives ``words`` words.
+
+    A request's ``function`` indexes ``functions``. It may put a public ``byte`` before the message,
+    if ``prefixed``, or after it, if ``suffixed``. Each word on ``o`` says whether it was prefixed.
+    A block takes 168 cycles to permute, and a cycle for each lane and each plane that it moves.
+    """
+
+    request: Stream
+    i: Stream
+    o: Stream
+    random: Signal
+
+    def __init__(
+        self, functions: Sequence[SpongeFunction], *, longest: int, shares: int = SHARES
+    ) -> None:
+        self._functions, self._keccak = list(functions), MaskedKeccak(shares)
+        request = {
+            "function": range(len(functions)),
+            "words": range(longest + 1),
+            "prefixed": 1,
+            "suffixed": 1,
+            "byte": 8,
+        }
+        word = data.ArrayLayout(WORD_BITS, shares)
+        super().__init__(
+            {
+                "request": stream_in(data.StructLayout(request)),
+                "i": stream_in(data.StructLayout({"data": word, "last": 1})),
+                "o": stream_out(data.StructLayout({"data": word, "prefixed": 1})),
+                "random": In(len(self._keccak.random)),
+            }
+        )
+
+    def encode(self, *, function: SpongeFunction, **rest: int) -> dict[str, int]:
+        return {"function": self._functions.index(function), **rest}
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.keccak = keccak = self._keccak
+        m.d.comb += keccak.random.eq(self.random)
+        job: Any = Signal.like(self.request.payload)
+        x, plane, lanes_left = Signal(range(SIDE)), Signal(range(SIDE)), Signal(range(SIDE * SIDE))
+        rate = choose(job.function, [Const(function.lanes) for function in self._functions])
+        # After the message comes its tail, with the suffix, and then zeros.
+        message, tail, squeezing = Signal(), Signal(), Signal()
+        giving, block_ends = Signal(), lanes_left == 1
+
+        with m.If(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
+        with m.FSM(name="phase"):
+            with m.State("IDLE"):
+                m.d.comb += [self.request.ready.eq(1), keccak.clear.eq(1)]
+                m.d.sync += [x.eq(0), plane.eq(0), message.eq(1), squeezing.eq(0)]
+                with m.If(self.request.valid):
+                    m.d.sync += job.eq(self.request.payload)
+                    m.next = "BLOCK"
+            with m.State("BLOCK"):
+                m.d.sync += lanes_left.eq(rate)
+                m.next = "LANES"
+            with m.State("LANES"):
+                absorbing = ~squeezing & (self.i.valid | ~message)
+                m.d.comb += [
+                    self.i.ready.eq(message),
+                    keccak.absorb.eq(absorbing << x),
+                    giving.eq(squeezing & job.words.any() & (self.o.ready | ~self.o.valid)),
+                ]
+                with m.If(absorbing | giving):
+                    m.d.sync += [x.eq(x + 1), lanes_left.eq(lanes_left - 1), tail.eq(0)]
+                    with m.If(block_ends | (x == SIDE - 1)):
+                        m.next = "ROTATE"
+                    with m.If(block_ends & ~message):
+                        m.d.sync += squeezing.eq(1)
+                with m.If(fires(self.i) & self.i.payload.last):
+                    m.d.sync += [message.eq(0), tail.eq(1)]
+                with m.If(giving):
+                    m.d.sync += [job.words.eq(job.words - 1), self.o.valid.eq(1)]
+                    m.d.sync += self.o.payload.prefixed.eq(job.prefixed)
+                with m.If(squeezing & (job.words == giving)):
+                    m.next = "IDLE"
+            with m.State("ROTATE"):
+                m.d.comb += keccak.rotate.eq(1)
+                m.d.sync += [x.eq(0), plane.eq(plane + 1)]
+                with m.If(plane == SIDE - 1):
+                    m.d.sync += plane.eq(0)
+                    m.next = "PERMUTE"
+                with m.Elif(lanes_left.any()):
+                    m.next = "LANES"
+            with m.State("PERMUTE"):
+                m.d.comb += keccak.permute.eq(1)
+                with m.If(keccak.done):
+                    m.next = "BLOCK"
+
+        padding = self._padding(m, job, tail, closes=block_ends & ~message)
+        for share in range(len(keccak.word)):
+            m.submodules[domain_name(share)] = domain = Module()
+            word = self._shifted(domain, share, job, message, tail)
+            domain.d.comb += keccak.word[share].eq(word if share else word ^ padding)
+            held = Signal(WORD_BITS, name=f"digest{share}")
+            m.d.comb += self.o.payload.data[share].eq(held)
+            with domain.If(giving):
+                domain.d.sync += held.eq(choose(x, list(keccak.front[share])))
+        return m
+
+    def _padding(self, m: Module, job: Any, tail: Value, closes: Value) -> Signal:
+        suffix = choose(job.function, [Const(f.suffix, 8) for f in self._functions])
+        ending = Cat(Mux(job.suffixed, job.byte, Const(0, 8)), suffix)
+        padding = Signal(WORD_BITS)
+        with m.If(tail):
+            m.d.comb += padding.eq(Mux(job.prefixed | job.suffixed, ending, suffix))
+        m.d.comb += padding[-1].eq(closes)
+        return padding
+
+    def _shifted(self, m: Module, share: int, job: Any, message: Value, tail: Value) -> Value:
+        """A prefix pushes each word's top byte into the next word, and the last into the tail."""
+        word, carried = Mux(message, self.i.payload.data[share], 0), Signal(8)
+        with m.If(self.request.ready):
+            m.d.sync += carried.eq(0 if share else self.request.payload.byte)
+        with m.Elif(fires(self.i)):
+            m.d.sync += carried.eq(word[-8:])
+        return Mux(job.prefixed, Cat(Mux(message | tail, carried, 0), word[:-8]), word)

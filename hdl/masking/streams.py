@@ -1,0 +1,69 @@
+"""Streams between masked units, which see all shares, and logic that holds just one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+
+from ..stream.stages import Stream, new_stream, pipeline, stream_in, stream_out
+from .builder import Masked
+
+__all__: list[str] = []
+
+
+def join(m: Module, sources: Sequence[Stream], sink: Stream) -> None:
+    """Handshakes that take from every source at once. The caller passes on the payloads."""
+    m.d.comb += sink.valid.eq(Cat(source.valid for source in sources).all())
+    m.d.comb += [source.ready.eq(sink.valid & sink.ready) for source in sources]
+
+
+def split(m: Module, source: Stream, sinks: Sequence[Stream]) -> None:
+    """Handshakes that let each sink take in its own time. The caller passes on the payloads."""
+    served = Signal(len(sinks))
+    done = served | Cat(sink.ready for sink in sinks)
+    m.d.comb += source.ready.eq(done.all())
+    m.d.comb += [sink.valid.eq(source.valid & ~served[n]) for n, sink in enumerate(sinks)]
+    with m.If(source.valid):
+        m.d.sync += served.eq(Mux(source.ready, Const(0), done))
+
+
+def bridge(
+    m: Module, name: str, unit: Masked, sources: Sequence[Stream], sinks: Sequence[Stream]
+) -> None:
+    """Run ``unit`` between a stream from each share and one to each. It stalls as a whole.
+
+    A source's payload holds its share of each input, in order.
+    """
+    i, o = new_stream(0, f"{name}_in"), new_stream(0, f"{name}_out")
+    m.submodules[name] = EnableInserter(i.ready)(unit)
+    join(m, sources, i)
+    split(m, o, sinks)
+    with pipeline(m, i, o, unit.latency):
+        pass
+    for share, (source, sink) in enumerate(zip(sources, sinks, strict=True)):
+        inputs = Cat(getattr(unit, port)[share] for port in unit.inputs)
+        m.d.comb += [inputs.eq(source.payload), sink.payload.eq(unit.result[share])]
+
+
+class Airlock(wiring.Component):
+    """A register that holds nothing but a payload that was meant for it, and else zero.
+
+    It stands wherever wires that carry both shares in turn meet the logic of one.
+    """
+
+    i: Stream
+    o: Stream
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__({"i": stream_in(shape), "o": stream_out(shape)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.d.comb += self.i.ready.eq(self.o.ready | ~self.o.valid)
+        with m.If(self.i.ready):
+            m.d.sync += [
+                self.o.valid.eq(self.i.valid),
+                self.o.payload.eq(Mux(self.i.valid, Value.cast(self.i.payload), 0)),
+            ]
+        return m

@@ -1,0 +1,102 @@
+"""One share's codec. Where its shares must change their kind, it sends them to a masked unit."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+
+from ...arith.lanes import QUAD
+from ...stream.gearbox import regroup
+from ...stream.packet import WORD_BITS
+from ...stream.sequencer import control
+from ...stream.stages import Stream, forward, new_stream, stream_in, stream_out
+from .codec import Codec, Form
+from .parameters import Level
+
+__all__: list[str] = []
+
+
+def detour(
+    m: Module, name: str, source: Stream, sink: Stream, taken: Value, out: Stream, back: Stream
+) -> None:
+    """Join ``source`` to ``sink``: directly, or while ``taken``, through ``out`` and ``back``.
+
+    The detour must be empty before the direct way is used.
+    """
+    width = len(Value.cast(sink.payload))
+    leaving, returning = new_stream(width, f"{name}_out"), new_stream(width, f"{name}_back")
+    regroup(m, f"{name}_split", leaving, out)
+    regroup(m, f"{name}_join", back, returning)
+    m.d.comb += [
+        leaving.payload.eq(source.payload),
+        leaving.valid.eq(source.valid & taken),
+        source.ready.eq(Mux(taken, leaving.ready, sink.ready)),
+        sink.valid.eq(returning.valid | (source.valid & ~taken)),
+        sink.payload.eq(Mux(returning.valid, returning.payload, Value.cast(source.payload))),
+        returning.ready.eq(sink.ready),
+    ]
+
+
+class ShareCodec(wiring.Component):
+    """A :class:`Codec` for additive shares of entries, and Boolean shares of a message.
+
+    With ``boolean``, packed entries come out in Boolean shares too.
+    """
+
+    control: Any
+    words_in: Stream
+    quads_out: Stream
+    quads_in: Stream
+    words_out: Stream
+    message_out: Stream
+    message_in: Stream
+    entries_out: Stream
+    entries_in: Stream
+
+    COMMAND = data.StructLayout({"form": Form, "boolean": 1})
+
+    def __init__(self, level: Level, share: int) -> None:
+        self._level, self._share = level, share
+        quad = data.ArrayLayout(level.entry_bits, QUAD)
+        super().__init__(
+            {
+                "control": In(control(self.COMMAND)),
+                "words_in": stream_in(WORD_BITS),
+                "quads_out": stream_out(quad),
+                "quads_in": stream_in(quad),
+                "words_out": stream_out(WORD_BITS),
+                "message_out": stream_out(level.message_bits),
+                "message_in": stream_in(level.message_bits),
+                "entries_out": stream_out(level.entry_bits),
+                "entries_in": stream_in(level.entry_bits),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        level, given = self._level, self.control.command
+        m.submodules.codec = codec = Codec(level, inward=Form, outward=[Form.PACKED, Form.MESSAGE])
+        message, boolean = Signal(), Signal()
+        with m.If(self.control.start):
+            m.d.sync += [message.eq(given.form == Form.MESSAGE), boolean.eq(given.boolean)]
+        m.d.comb += [
+            codec.control.start.eq(self.control.start),
+            codec.control.command.form.eq(given.form),
+            self.control.busy.eq(codec.control.busy),
+            self.control.stalled.eq(codec.control.stalled),
+        ]
+        forward(m, codec.quads_out, self.quads_out)
+        forward(m, codec.words_out, self.words_out)
+        detour(
+            m, "encode", self.words_in, codec.words_in, message, self.message_out, self.message_in
+        )
+
+        # Decoding adds the half before the conversion, and then leaves the codec nothing to round.
+        out, back = (new_stream(level.entry_bits, name) for name in ("additive", "converted"))
+        half = Signal(level.entry_bits)
+        m.d.comb += half[-level.message_bits - 1].eq(message)
+        forward(m, out, self.entries_out, out.payload if self._share else out.payload + half)
+        forward(m, self.entries_in, back, self.entries_in.payload & ~half)
+        detour(m, "convert", self.quads_in, codec.quads_in, message | boolean, out, back)
+        return m

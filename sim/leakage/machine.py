@@ -1,0 +1,141 @@
+"""A gate-level simulator that runs 256 traces at once, and counts each one's toggles."""
+
+import ctypes
+import platform
+import sys
+from ctypes import POINTER, c_uint64, c_void_p
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ...platforms import tools
+from ...platforms.files import cached
+from ..engines.compiler import LIBRARY, SHARED_LIBRARY_FLAGS, find_compiler
+from .netlist import ONE, Netlist
+from .schedule import Schedule
+
+__all__: list[str] = []
+
+LANES = 256
+#: A net's value in every lane is a row of so many bytes.
+_ROW = LANES // 8
+_COUNTER_PLANES = 24
+_RAM_PINS = ("read_enable", "read_address", "write_enable", "write_address", "write_data")
+
+
+class SecretSteers(Exception):
+    """The traces disagree on something that no secret may steer."""
+
+    def __init__(self, unit: str, what: str) -> None:
+        super().__init__(f"in {unit}, a secret steers {what}")
+        self.unit, self.what = unit, what
+
+
+class _Ram(ctypes.Structure):
+    _fields_ = [
+        *((name, c_void_p) for name in ("words", "pins")),
+        *((name, c_uint64) for name in ("depth", "address_bits", "width", "banks", "read_data")),
+    ]
+
+
+class _Machine(ctypes.Structure):
+    _fields_ = [
+        *((name, c_void_p) for name in ("nets", "next", "flip_flops", "gates", "runs")),
+        ("rams", POINTER(_Ram)),
+        *(
+            (n, c_uint64)
+            for n in ("first_gate", "flip_flop_count", "run_count", "ram_count", "units")
+        ),
+    ]
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    source = Path(__file__).with_suffix(".cc").read_text(encoding="utf-8")
+    flags = [*SHARED_LIBRARY_FLAGS, "-O2"]
+    processor = Path("/proc/cpuinfo")
+    if processor.exists() and "avx2" in processor.read_text(encoding="utf-8").split():
+        flags.append("-mavx2")
+
+    def build(folder: Path) -> None:
+        (folder / "machine.cc").write_text(source, encoding="utf-8")
+        command = [*find_compiler(), *flags, "machine.cc", "-o", LIBRARY]
+        tools.run("Compiling the gate simulator", command, folder)
+
+    folder = cached("machine", [source, *flags, sys.platform, platform.machine()], build)
+    library = ctypes.CDLL(str(folder / LIBRARY))
+    library.machine_step.argtypes = [POINTER(_Machine), c_void_p, c_void_p]
+    return library
+
+
+def _rows(count: int) -> np.ndarray:
+    """Zeros, with no row across two cache lines."""
+    memory = np.zeros((count + 1) * _ROW, np.uint8)
+    start = -memory.ctypes.data % _ROW
+    return memory[start : start + count * _ROW].reshape(count, _ROW)
+
+
+def to_rows(bits: np.ndarray) -> np.ndarray:
+    """From ``[lane, ..., bit]`` to ``[..., bit]`` of rows."""
+    return np.packbits(np.moveaxis(bits, 0, -1), axis=-1, bitorder="little")
+
+
+def from_rows(rows: np.ndarray) -> np.ndarray:
+    return np.moveaxis(np.unpackbits(rows, axis=-1, bitorder="little"), -1, 0)
+
+
+class Machine:
+    """All state starts at zero. Ports are set and read as rows; an input keeps its value."""
+
+    def __init__(self, netlist: Netlist, schedule: Schedule) -> None:
+        self._netlist, self._step = netlist, _library().machine_step
+        self._kept: list[np.ndarray] = []
+        numbers = schedule.numbers
+        self._ports = {n: numbers[nets] for n, nets in (netlist.inputs | netlist.outputs).items()}
+        self._nets = _rows(schedule.first_gate + len(schedule.gates))
+        self._next = _rows(schedule.first_gate)
+        self._nets[ONE] = 0xFF
+        self._counters = self._address(_rows(len(schedule.units) * _COUNTER_PLANES))
+        rams = [
+            _Ram(
+                self._address(_rows(ram.shape.depth * ram.shape.width)),
+                self._address(numbers[np.concatenate([ram.ports[pin] for pin in _RAM_PINS])]),
+                ram.shape.depth,
+                len(ram.ports["read_address"]),
+                ram.shape.width,
+                ram.shape.banks,
+                numbers[ram.ports["read_data"][0]],
+            )
+            for ram in netlist.rams
+        ]
+        tables = (numbers[netlist.flip_flops[:, :2]], schedule.gates, schedule.runs.astype("u4"))
+        self._machine = _Machine(
+            *map(self._address, (self._nets, self._next, *tables)),
+            (_Ram * len(rams))(*rams),
+            schedule.first_gate,
+            *map(len, (netlist.flip_flops, schedule.runs, rams, schedule.units)),
+        )
+
+    def _address(self, array: np.ndarray) -> int:
+        self._kept.append(np.ascontiguousarray(array))
+        return self._kept[-1].ctypes.data
+
+    def set(self, port: str, rows: np.ndarray | bool) -> None:
+        self._next[self._ports[port]] = 0xFF * rows if isinstance(rows, bool) else rows
+
+    def get(self, port: str) -> np.ndarray:
+        return self._nets[self._ports[port]]
+
+    def is_high(self, port: str) -> bool:
+        row = self._nets[self._ports[port][0]].tobytes()
+        if row not in (bytes(_ROW), b"\xff" * _ROW):
+            raise SecretSteers("ports", port)
+        return any(row)
+
+    def step(self, toggles: np.ndarray) -> None:
+        """Run a cycle, and fill in its ``toggles`` by ``[unit, lane]``."""
+        ram = self._step(self._machine, self._counters, toggles.ctypes.data)
+        if ram >= 0:
+            place = self._netlist.places[self._netlist.rams[ram].place]
+            raise SecretSteers(".".join(place), "a RAM's address or enable")

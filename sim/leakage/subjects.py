@@ -1,0 +1,166 @@
+"""What is tested, and what each of the two classes gives it. Even lanes are the fixed class."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from ...hdl import Design, catalog
+from ...hdl.bus.pins import Pins
+from ...hdl.masking import Sharing
+from ...hdl.masking.shared import DOMAIN_PREFIX
+from ...hdl.masking.standalone import MaskedFold
+from ...hdl.stream.packet import WORD_BITS, WORD_BYTES
+from ...platforms.names import top_name
+from ...platforms.verilog import Verilog, convert, emit
+from ..host import ProtocolError, command_packet
+from ..kat.records import model_record
+from ..shares import Draw, join_results, split_operands, uniform
+from .machine import LANES, from_rows, to_rows
+from .netlist import Place
+
+__all__: list[str] = []
+
+#: For each field of the input stream, rows by ``[beat, bit]``.
+Beats = dict[str, np.ndarray]
+
+
+def _bits(numbers: np.ndarray, width: int) -> np.ndarray:
+    return (numbers[..., None] >> np.arange(width, dtype=np.uint64) & 1).astype(np.uint8)
+
+
+def _public(numbers: Any, width: int) -> np.ndarray:
+    bits = _bits(np.array(numbers, np.uint64), width)
+    return to_rows(np.broadcast_to(bits, (LANES, *bits.shape)))
+
+
+class Subject(ABC):
+    verilog: Verilog
+    #: What the names of the pins of its two streams start with.
+    takes: str
+    gives: str
+    #: The beats that it gives in a trace.
+    answers: int
+    #: The bits of its ``random`` port.
+    random_bits = 0
+
+    def __init__(self, *, masks_off: bool) -> None:
+        self.masks_off = masks_off
+
+    @abstractmethod
+    def unit_of(self, place: Place) -> str:
+        """The unit whose count has the toggles of a module."""
+
+    @abstractmethod
+    def beats(self, generator: np.random.Generator) -> Beats: ...
+
+    @abstractmethod
+    def check(self, answers: np.ndarray) -> None:
+        """Make sure that the traces were of the real work, from the rows that were given."""
+
+
+class CoreSubject(Subject):
+    """Decapsulation of the first known answer, with its own secrets or with random ones."""
+
+    takes, gives = "s_axis_t", "m_axis_t"
+
+    def __init__(
+        self, design: Design, known: dict[str, bytes] | None = None, *, masks_off: bool
+    ) -> None:
+        super().__init__(masks_off=masks_off)
+        self.verilog, (self._operation,) = emit(design), design.operations
+        self._known = known or model_record(catalog.find(design.name)).values
+        self.answers = 1 + sum(field.size for field in self._operation.results) // WORD_BYTES
+
+    def unit_of(self, place: Place) -> str:
+        # The two halves' copies of a unit count as one.
+        names = [name for name in place[1:] if name not in ("engine", "units")]
+        if names and names[0].startswith(DOMAIN_PREFIX):
+            return ".".join(["shares", *names[1:2]])
+        return names[0] if names else "ports"
+
+    def _key(self, fixed: bool, draw: Draw) -> bytes:
+        key = bytearray(self._known["sk"])
+        for field in self._operation.operands:
+            if not fixed and (part := field.part) and part.share == 0:
+                key[part.offset : part.offset + field.size] = uniform(part, field.size, draw)
+        return bytes(key)
+
+    def beats(self, generator: np.random.Generator) -> Beats:
+        operation, masks = self._operation, bytes if self.masks_off else generator.bytes
+        command = command_packet(operation.code, len(operation.operands))
+        rows = []
+        for first in range(0, LANES, 8):  # a byte of each row at a time, to spare memory
+            sent = b""
+            for lane in range(first, first + 8):
+                operands = self._key(lane % 2 == 0, generator.bytes), self._known["ct"]
+                sent += b"".join([command, *split_operands(operation, operands, masks)])
+            bits = np.unpackbits(np.frombuffer(sent, np.uint8), bitorder="little")
+            rows.append(to_rows(bits.reshape(8, -1, WORD_BITS)))
+        sizes = [WORD_BYTES, *(field.size for field in operation.operands)]
+        last = np.concatenate([np.arange(size // WORD_BYTES)[::-1] == 0 for size in sizes])
+        keep = _public([0xFF] * len(last), WORD_BYTES)
+        return {"data": np.concatenate(rows, axis=-1), "keep": keep, "last": _public(last, 1)}
+
+    def check(self, answers: np.ndarray) -> None:
+        for lane, bits in enumerate(from_rows(answers[1:])):
+            shares = np.packbits(bits, bitorder="little").reshape(len(self._operation.results), -1)
+            (secret,) = join_results(self._operation, list(map(bytes, shares)))
+            if (secret == self._known["ss"]) != (lane % 2 == 0):
+                raise ProtocolError("the gates did not give the known answer to the true key alone")
+
+
+class BlockSubject(Subject):
+    """A few beats. The fixed class has zeros, the largest values, and then arbitrary ones.
+
+    A message is all zeros, so that the comparison's outcome differs between the classes.
+    """
+
+    takes, gives = "i_", "o_"
+    _BEATS = 4
+
+    def __init__(self, design: Design, *, masks_off: bool) -> None:
+        super().__init__(masks_off=masks_off)
+        self._block: Any = design.create()
+        self.verilog = convert(Pins(self._block), top_name(design))
+        self._shares, self._folds = (
+            int(design.options["shares"]),
+            isinstance(self._block, MaskedFold),
+        )
+        self.answers = self._block.words if self._folds else self._BEATS
+        self.random_bits = len(self._block.random)
+
+    def unit_of(self, place: Place) -> str:
+        names = [name for name in place[2:] if not name.startswith(DOMAIN_PREFIX)]
+        return ".".join(["unit", *names])
+
+    def _secrets(self, sharing: Sharing, lanes: int, generator: np.random.Generator) -> np.ndarray:
+        shape = LANES, self._BEATS, lanes
+        secrets = generator.integers(sharing.size, size=shape, dtype=np.uint64)
+        fixed = np.random.default_rng(0).integers(sharing.size, size=shape[1:], dtype=np.uint64)
+        fixed[0], fixed[1] = 0, sharing.size - 1
+        secrets[::2] = 0 if self._folds else fixed
+        return secrets
+
+    def beats(self, generator: np.random.Generator) -> Beats:
+        beats = {"last": _public(np.arange(self._BEATS)[::-1] == 0, 1)} if self._folds else {}
+        for name, sharing in self._block.secrets.items():
+            lanes = len(self._block.i.payload[name].as_value()) // (self._shares * sharing.bits)
+            shares = [self._secrets(sharing, lanes, generator)]
+            for _ in range(1, self._shares):
+                size = 1 if self.masks_off else sharing.share_size
+                shares.append(
+                    mask := generator.integers(size, size=shares[0].shape, dtype=np.uint64)
+                )
+                if sharing.additive:
+                    shares[0] = (shares[0] + sharing.size - mask) % sharing.size
+                else:
+                    shares[0] = shares[0] ^ mask
+            bits = _bits(np.stack(shares, axis=2), sharing.bits)
+            beats[name] = to_rows(bits.reshape(LANES, self._BEATS, -1))
+        return beats
+
+    def check(self, answers: np.ndarray) -> None:
+        bits = from_rows(answers)
+        if (bits == bits[0]).all():
+            raise ProtocolError("the gates gave the same shares in every trace")

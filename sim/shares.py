@@ -1,0 +1,76 @@
+"""Splitting a masked core's operands into shares, and joining its results."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..hdl import Field, Operation, Part
+
+__all__: list[str] = []
+
+#: Gives so many random bytes.
+Draw = Callable[[int], bytes]
+
+
+def _numbers(packed: bytes, bits: int) -> np.ndarray:
+    stream = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little")
+    return np.pad(stream, (0, -len(stream) % bits)).reshape(-1, bits) @ (1 << np.arange(bits))
+
+
+def _packed(numbers: np.ndarray, bits: int, size: int) -> bytes:
+    stream = (numbers[:, None] >> np.arange(bits) & 1).astype(np.uint8)
+    return np.packbits(stream, bitorder="little").tobytes()[:size]
+
+
+def uniform(part: Part, size: int, draw: Draw) -> bytes:
+    """``size`` bytes of a random share. Each number is reduced from 64 bits."""
+    if not part.modulus:
+        return draw(size)
+    wide = np.frombuffer(draw(8 * -(-8 * size // part.bits)), "<u8")
+    return _packed((wide % part.modulus).astype(np.int64), part.bits, size)
+
+
+def _combined(part: Part, a: bytes, b: bytes, sign: int) -> bytes:
+    if not part.modulus:
+        return (np.frombuffer(a, np.uint8) ^ np.frombuffer(b, np.uint8)).tobytes()
+    total = _numbers(a, part.bits) + sign * _numbers(b, part.bits)
+    return _packed(total % part.modulus, part.bits, len(a))
+
+
+def split_values(
+    fields: Sequence[Field], plain: Sequence[Field], values: Sequence[bytes], draw: Draw
+) -> list[bytes]:
+    """The packets ``fields``, from the ``values`` of ``plain``. One that is no part is a seed."""
+    whole = {field.name: (field.size, bytes(v)) for field, v in zip(plain, values, strict=True)}
+    masks: dict[tuple[str, int], bytes] = {}
+    packets = []
+    for field in fields:
+        if not (part := field.part):
+            packets.append(draw(field.size))
+            continue
+        # The final part takes any excess, so a wrong length reaches the core.
+        (size, value), end = whole[part.of], part.offset + field.size
+        packet, place = value[part.offset : end if end < size else None], (part.of, part.offset)
+        if part.share is not None and place not in masks:
+            masks[place] = uniform(part, len(packet), draw)
+        if part.share is not None:
+            packet = masks[place] if part.share else _combined(part, packet, masks[place], -1)
+        packets.append(packet)
+    return packets
+
+
+def split_operands(operation: Operation, operands: Sequence[bytes], draw: Draw) -> list[bytes]:
+    if not operation.plain:
+        return list(operands)
+    return split_values(operation.operands, operation.plain.operands, operands, draw)
+
+
+def join_results(operation: Operation, packets: Sequence[bytes]) -> list[bytes]:
+    """Each plain result. A masked core gives each whole, in shares."""
+    if not operation.plain:
+        return list(packets)
+    whole = {field.name: bytes(field.size) for field in operation.plain.results}
+    for field, packet in zip(operation.results, packets, strict=True):
+        if part := field.part:
+            whole[part.of] = _combined(part, whole[part.of], packet, 1)
+    return list(whole.values())
