@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORE := frodokem-640-shake
 
-.PHONY: demo setup test test-all lint figures clean
+.PHONY: demo setup test test-masked test-all lint figures leakage clean
 
 demo: .venv/.runtime
 	$(BIN)/pqhdl generate $(CORE) -o build/$(CORE)
@@ -12,7 +12,10 @@ demo: .venv/.runtime
 setup: .venv/.dev
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto --dist worksteal -m "not exhaustive"
+	$(BIN)/pytest -n auto --dist worksteal -m "not exhaustive and not masked_core"
+
+test-masked: .venv/.dev
+	$(BIN)/pytest -n auto --dist worksteal -m "masked_core and not exhaustive"
 
 test-all: .venv/.dev
 	$(BIN)/pytest -n auto --dist worksteal
@@ -25,6 +28,12 @@ lint: .venv/.dev
 
 figures: .venv/.runtime
 	$(BIN)/python benchmarks/figures.py
+
+leakage: .venv/.runtime
+	for unit in $$($(BIN)/pqhdl list | grep -o '^  masked-[a-z-]*' | sort -u); do \
+	    $(BIN)/pqhdl leakage $$unit --traces 100000 || exit; done
+	$(BIN)/pqhdl leakage ml-kem-768 --masked --traces 20000
+	$(BIN)/pqhdl leakage $(CORE) --masked --traces 1000
 
 clean:
 	rm -rf .venv build *.egg-info

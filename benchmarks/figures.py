@@ -59,6 +59,10 @@ TABLES = {
         _frodo("trivium", {"lanes": 16}, 222_000, 8_000, 16, 12.5),
         _frodo("trivium", {"preset": "fast"}, 40_000, 14_000, 128, 32),
     ],
+    "masked": [
+        Row("ml-kem-768", {"masked": True}, (15_000, 35_000)),
+        Row("frodokem-640-shake", {"masked": True}, (300_000, 35_000)),
+    ],
     "frodokem-sizes": [Row(f"frodokem-{n}-shake", {"preset": "balanced"}) for n in (976, 1344)],
     "frodokem-options": [
         Row("frodokem-640-shake", options)

@@ -70,6 +70,21 @@ def test_the_page_of_registers_is_the_map():
     assert register_table() in (ROOT / "docs/registers.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
+def test_the_table_of_masked_blocks_is_what_they_take():
+    page = (ROOT / "docs/masking.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(masked-\S+)` \|.*\| (.*) \| (\d+) \|$", page, re.M)
+    assert [name for name, *_ in rows] == [
+        entry.name for entry in catalog.BLOCKS if entry.is_masked
+    ]
+    for name, latency, random_bits in rows:
+        unit = catalog.design(name).create().unit
+        assert (str(getattr(unit, "latency", latency)), len(unit.random)) == (
+            latency,
+            int(random_bits),
+        )
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
         links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))

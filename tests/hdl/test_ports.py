@@ -8,9 +8,38 @@ import pytest
 from pqhdl.hdl import Status
 from pqhdl.sim.engines.link import STALL_INPUT, STALL_OUTPUT, Word, to_words
 from pqhdl.sim.host import command_packet
-from support.cores import FLAGSHIPS, WIPE_CYCLES, case, every_core, flip, real_core, toy_frodo
+from support.cores import (
+    FLAGSHIPS,
+    MASKED,
+    WIPE_CYCLES,
+    case,
+    every_core,
+    flip,
+    real_core,
+    toy_frodo,
+)
 
-on_every_core = pytest.mark.parametrize(("name", "preset"), every_core())
+on_every_core = pytest.mark.parametrize(
+    "create",
+    [
+        *(
+            pytest.param(
+                partial(real_core, *core.values), marks=core.marks, id=" ".join(core.values)
+            )
+            for core in every_core()
+        ),
+        pytest.param(
+            partial(real_core, *MASKED, masked=True),
+            marks=pytest.mark.masked_core,
+            id="masked ml-kem",
+        ),
+        pytest.param(
+            partial(toy_frodo, masked=True, lanes=8),
+            marks=pytest.mark.masked_core,
+            id="masked frodokem",
+        ),
+    ],
+)
 #: For the tests that take many operations.
 on_short_cores = pytest.mark.parametrize(
     "create", [toy_frodo, lambda: real_core("ml-kem-768")], ids=["toy frodokem", "ml-kem"]
@@ -44,8 +73,8 @@ def random_stalls(seed):
 
 
 @on_every_core
-def test_stalls_change_no_result(name, preset):
-    bench = real_core(name, preset)
+def test_stalls_change_no_result(create):
+    bench = create()
     bench.link.stalls = random_stalls(0)
     bench.check()
 
@@ -59,8 +88,8 @@ def test_many_stall_patterns(create):
 
 
 @on_every_core
-def test_handshakes_do_not_depend_on_the_data(name, preset):
-    bench = real_core(name, preset)
+def test_handshakes_do_not_depend_on_the_data(create):
+    bench = create()
     for operation in bench.operations.values():
         traces = []
         for seed in (1, 2):
@@ -73,8 +102,8 @@ def test_handshakes_do_not_depend_on_the_data(name, preset):
 
 
 @on_every_core
-def test_refused_commands(name, preset):
-    bench = real_core(name, preset)
+def test_refused_commands(create):
+    bench = create()
     link, codes = bench.link, {op.code: len(op.operands) for op in bench.operations.values()}
     fillers = [b"", b"x", bytes(8), bytes(17)] * 64
 
@@ -87,7 +116,7 @@ def test_refused_commands(name, preset):
         good = command_packet(code, count)
         for bit in range(16, 64):
             assert status(flip(good, bit), count) == Status.UNKNOWN_COMMAND
-        for wrong in {0, 1, 2, 3, 255} - {count}:
+        for wrong in {0, 1, 2, 3, count - 1, 255} - {count}:
             assert status(command_packet(code, wrong), wrong) == Status.BAD_LENGTH
             assert status(flip(command_packet(code, wrong), 63), wrong) == Status.UNKNOWN_COMMAND
         for size in set(range(26)) - {8}:
@@ -107,11 +136,11 @@ def check_wrong_lengths(bench, lengths):
 
 
 @on_every_core
-def test_wrong_lengths(name, preset):
+def test_wrong_lengths(create):
     def lengths(size):
         return {*range(18), *range(max(0, size - 17), size + 18), size // 2, 2 * size}
 
-    check_wrong_lengths(real_core(name, preset), lengths)
+    check_wrong_lengths(create(), lengths)
 
 
 @pytest.mark.parametrize(
@@ -122,8 +151,8 @@ def test_every_wrong_length(create):
 
 
 @on_every_core
-def test_bad_keep(name, preset):
-    bench = real_core(name, preset)
+def test_bad_keep(create):
+    bench = create()
     for name, (operands, _) in bench.examples().items():
         words = words_of(command_packet(bench.operations[name].code, len(operands)), *operands)
         for at in (1, len(words) // 2, -2, -1):
@@ -156,8 +185,8 @@ def test_a_queue_of_commands_stays_in_step(create):
 
 
 @on_every_core
-def test_power_up_state_does_not_matter(name, preset):
-    bench = real_core(name, preset)
+def test_power_up_state_does_not_matter(create):
+    bench = create()
     link = bench.link
     link.run(WIPE_CYCLES)
     clean = link.state()
@@ -199,8 +228,8 @@ def check_wipes(bench, trials):
 
 
 @on_every_core
-def test_zeroize_leaves_nothing(name, preset):
-    check_wipes(real_core(name, preset), trials=1)
+def test_zeroize_leaves_nothing(create):
+    check_wipes(create(), trials=1)
 
 
 @on_short_cores
@@ -214,8 +243,8 @@ def test_zeroize_with_few_lanes():
 
 
 @on_every_core
-def test_nothing_is_taken_until_the_wipe_is_done(name, preset):
-    bench = real_core(name, preset)
+def test_nothing_is_taken_until_the_wipe_is_done(create):
+    bench = create()
     link = bench.link
     link.run(WIPE_CYCLES)
     clean = link.state()

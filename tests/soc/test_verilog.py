@@ -41,6 +41,11 @@ def simulate(folder, manifest, language="-g2005", status=0):
     + [
         case("frodokem-640-aes --preset fast --ops keygen --bus wishbone", "-g2012", quick=False),
         case("frodokem-640-shake", "-g2005", quick=False),
+        pytest.param("ml-kem-512 --preset small --masked", "-g2012", marks=pytest.mark.masked_core),
+        *(
+            case(f"ml-kem-512 --masked --bus {b}", "-g2005", quick=False)
+            for b in ("wishbone", "uart")
+        ),
         case("ml-kem-512 --preset tiny --ops encaps", "-g2012", quick=False),
     ],
 )
@@ -65,7 +70,13 @@ def test_the_testbench_can_fail(tmp_path, file, old, new, message):
 LINTED = [
     *(case(f"{name} --preset {preset}", quick=name in FLAGSHIPS) for name, preset in sorted(QUICK)),
     *(f"ml-kem-512 --bus {bus}" for bus in ("axi-lite", "wishbone", "uart")),
-    *(entry.name for entry in catalog.BLOCKS),
+    *(entry.name for entry in catalog.BLOCKS if not entry.is_masked),
+    *(
+        pytest.param(arguments, marks=pytest.mark.masked_core)
+        for arguments in ("ml-kem-512 --preset small --masked", "masked-frodo-sampler")
+    ),
+    *(case(entry.name, quick=False) for entry in catalog.BLOCKS if entry.is_masked),
+    case("frodokem-640-aes --masked --bus uart", quick=False),
     *(case(f"{name} --ops encaps --set memories=lut", quick=False) for name in catalog.names()),
 ]
 

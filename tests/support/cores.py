@@ -14,6 +14,7 @@ from pqhdl.sim.engines import ENGINES
 from pqhdl.sim.host import Host
 from pqhdl.sim.models import model
 from pqhdl.sim.models.mlkem import MlKem
+from pqhdl.sim.shares import join_results, split_operands
 
 #: The full-size cores that `make test` compiles. Toy sizes cover FrodoKEM's other generators.
 QUICK = {
@@ -22,6 +23,8 @@ QUICK = {
     ("ml-kem-768", "balanced"),
     ("ml-kem-1024", "fast"),
 }
+#: The masked core that `make test-masked` compiles.
+MASKED = ("ml-kem-512", "small")
 TINY = ("ml-kem-512", "tiny")
 #: One core of each family, on which `make test` runs the whole port suite.
 FLAGSHIPS = ("frodokem-640-shake", "ml-kem-768")
@@ -70,10 +73,10 @@ class Bench:
         self.link = ENGINES[engine](design)
         self.host = Host(self.link, design.operations)
 
-    def examples(self, seed=0):
+    def whole_examples(self, seed=0):
         """Where rejection sampling makes timing follow a public seed, all share that seed."""
         generator = random.Random(seed)
-        keygen, encaps, _ = self.design._entry.operations
+        keygen, encaps, _ = catalog.find(self.design.name).operations
         key_coins = generator.randbytes(keygen.operands[-1].size)
         coins = generator.randbytes(encaps.operands[-1].size)
         rejects = isinstance(self.model, MlKem)
@@ -89,11 +92,20 @@ class Bench:
         }
         return {name: examples[name] for name in self.operations}
 
+    def examples(self, seed=0):
+        """The same with the operands as they cross the port: for a masked core, in shares."""
+        draw = random.Random(seed).randbytes
+        return {
+            name: (split_operands(self.operations[name], operands, draw), results)
+            for name, (operands, results) in self.whole_examples(seed).items()
+        }
+
     def check(self, *names, seed=0):
         examples = self.examples(seed)
         for name in names or examples:
             operands, results = examples[name]
-            assert self.host.call(name, *operands) == results, name
+            given = self.host.exchange(name, operands)
+            assert join_results(self.operations[name], given) == results, name
 
     def handshakes(self):
         """When each word of the latest operation crossed, counted from its command."""
@@ -119,16 +131,24 @@ def real_core(name, preset="balanced", **options):
     return Bench(catalog.design(name, preset=preset, **options))
 
 
-@reused
-def toy_frodo(name="frodokem-640-shake", engine="cxxrtl", ops=None, **options):
-    """``name`` with n cut to 64: the same hardware, with no security, in far fewer cycles."""
+def toy_model(name="frodokem-640-shake"):
     kem = model(name)
-    level = next(level for level in frodo.LEVELS if level.n == kem.n)
+    kem.n = 64
+    return kem
+
+
+def toy_design(name="frodokem-640-shake", ops=None, masked=False, **options):
+    """``name`` with n cut to 64: the same hardware, with no security, in far fewer cycles."""
+    level = next(level for level in frodo.LEVELS if level.n == model(name).n)
     parameters = frodo.Parameters(
         level=replace(level, n=64), generator=name.split("-")[-1], salted=name.startswith("f")
     )
-    kem.n = 64
-    bench = Bench(frodo.entry(parameters).configure("balanced", ops, options), kem, engine)
+    return frodo.entry(parameters).version(masked).configure("balanced", ops, options)
+
+
+@reused
+def toy_frodo(name="frodokem-640-shake", engine="cxxrtl", **options):
+    bench = Bench(toy_design(name, **options), toy_model(name), engine)
     bench.link.patience = 200_000
     return bench
 

@@ -1,0 +1,77 @@
+"""What only masked cores do. The port suite runs on them too."""
+
+import json
+import random
+
+import pytest
+
+from pqhdl.hdl import Status, catalog
+from pqhdl.sim import CoreError
+from support.cores import MASKED, case, flip, real_core, toy_frodo
+
+pytestmark = pytest.mark.masked_core
+EVERY_MASKED = [
+    case(entry.name, preset, quick=(entry.name, preset) == MASKED)
+    for entry in catalog.CORES
+    for preset in (entry.masked.presets if "768" in entry.name else ["small"])
+    if "ml-kem" in entry.name
+] + [case(entry.name, "balanced", quick=False) for entry in catalog.CORES if "frodo" in entry.name]
+on_short_cores = pytest.mark.parametrize(
+    "create",
+    [
+        lambda: real_core(*MASKED, masked=True),
+        lambda: toy_frodo(masked=True, lanes=8),
+        *(
+            case(lambda n=name, k=lanes: toy_frodo(n, masked=True, lanes=k), quick=False)
+            for name, lanes in (("efrodokem-976-aes", 16), ("frodokem-1344-trivium", 2))
+        ),
+    ],
+    ids=["ml-kem", "toy frodokem", "toy efrodokem-976-aes", "toy frodokem-1344-trivium"],
+)
+
+
+@pytest.mark.parametrize(("name", "preset"), EVERY_MASKED)
+def test_sim_gives_the_known_answer(pqhdl, name, preset):
+    status, out, _ = pqhdl("sim", name, "--preset", preset, "--masked", "--profile", "--json")
+    report = json.loads(out)
+    assert (status, report["masked"], report["ops"]) == (0, True, ["decaps"])
+    assert {"share0.mover", "share1.mover"} <= report["profile"]["decaps"].keys()
+
+
+@on_short_cores
+def test_an_altered_ciphertext_gives_the_rejection_key_in_the_same_cycles(create):
+    bench = create()
+    (sk, ct), (ss,) = bench.whole_examples()["decaps"]
+    assert bench.host.decaps(sk, ct) == ss
+    timing, bits = bench.handshakes(), 8 * len(ct)
+    for bit in (0, bits - 1, bits - 300, *random.Random(0).sample(range(bits), 3)):
+        altered = flip(ct, bit)
+        assert bench.host.decaps(sk, altered) == bench.model.decaps(sk, altered) != ss
+        assert bench.handshakes() == timing
+
+
+@on_short_cores
+def test_the_result_is_shared_anew_for_each_seed(create):
+    bench = create()
+    (seed, *operands), (ss,) = bench.examples()["decaps"]
+    seeds = [seed, flip(seed, 0), flip(seed, 127)]
+    answers = [bench.host.exchange("decaps", [seed, *operands]) for seed in seeds]
+    assert len({ss, *(share for answer in answers for share in answer)}) == 7
+    assert all(bytes(a ^ b for a, b in zip(*answer, strict=True)) == ss for answer in answers)
+
+
+def test_ml_kem_checks_the_hash_of_its_key():
+    bench = real_core(*MASKED, masked=True)
+    (sk, ct), _ = bench.whole_examples()["decaps"]
+    for byte in (len(sk) // 2, len(sk) - 33):
+        with pytest.raises(CoreError) as refusal:
+            bench.host.decaps(flip(sk, 8 * byte), ct)
+        assert refusal.value.status == Status.BAD_KEY
+    bench.check()
+
+
+def test_frodokem_gives_the_standards_answer_for_any_secret_matrix():
+    bench = toy_frodo(masked=True, lanes=8)
+    (sk, ct), _ = bench.whole_examples()["decaps"]
+    sk = sk[:-528] + random.Random(0).randbytes(512) + sk[-16:]
+    assert bench.host.decaps(sk, ct) == bench.model.decaps(sk, ct)
