@@ -122,8 +122,7 @@ def within(share: int, width: int, function: Callable[..., Value], *words: Seque
         for lane in range(lanes):
             column = iter(bit.shares[share][lane] for bit in bits)
             numbers = [domains.wire(share, Cat(next(column) for _ in word)) for word in words]
-            result = domains.wire(share, function(*numbers) | Const(0, width), "result")
-            results.append(result[:width])
+            results.append((function(*numbers) | Const(0, width))[:width])
         return Shared.held_by(share, domains.register(share, Cat(results)), domains.shares)
 
     whole = Bit(compute, *(bit for word in words for bit in word), latency=1)

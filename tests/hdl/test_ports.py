@@ -192,7 +192,8 @@ def test_power_up_state_does_not_matter(create):
     clean = link.state()
     for seed in range(12):
         link.scramble(seed)
-        assert sum(link.state()[name] != value for name, value in clean.items()) > len(clean) // 2
+        scrambled = link.state()
+        assert sum(scrambled[name] != value for name, value in clean.items()) > len(clean) // 2
         link.reset()
         link.run(WIPE_CYCLES)
         assert not link.given

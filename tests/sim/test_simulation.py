@@ -50,7 +50,7 @@ def test_a_silent_core_is_an_error_not_a_hang():
 def test_engines_agree_cycle_for_cycle():
     toy, seen = toy_frodo(), []
     for engine in ("cxxrtl", "amaranth"):
-        bench = Bench(toy.design, toy.model, engine)
+        bench = Bench(toy.design, toy.model, engine, full_size="frodokem-640-shake")
         bench.link.reset()
         bench.link.stalls = bytes(random.Random(0).choices(range(4), k=101))
         bench.check("encaps")

@@ -67,8 +67,9 @@ def awkward_seed(kem):
 class Bench:
     """A core out of reset, and for each operation some operands with the model's results."""
 
-    def __init__(self, design, kem=None, engine="cxxrtl"):
+    def __init__(self, design, kem=None, engine="cxxrtl", full_size=None):
         self.design, self.model = design, kem or model(design.name)
+        self._full_size = full_size or design.name
         self.operations = {op.name: op for op in design.operations}
         self.link = ENGINES[engine](design)
         self.host = Host(self.link, design.operations)
@@ -76,7 +77,7 @@ class Bench:
     def whole_examples(self, seed=0):
         """Where rejection sampling makes timing follow a public seed, all share that seed."""
         generator = random.Random(seed)
-        keygen, encaps, _ = catalog.find(self.design.name).operations
+        keygen, encaps, _ = catalog.find(self._full_size).operations
         key_coins = generator.randbytes(keygen.operands[-1].size)
         coins = generator.randbytes(encaps.operands[-1].size)
         rejects = isinstance(self.model, MlKem)
@@ -148,7 +149,7 @@ def toy_design(name="frodokem-640-shake", ops=None, masked=False, **options):
 
 @reused
 def toy_frodo(name="frodokem-640-shake", engine="cxxrtl", **options):
-    bench = Bench(toy_design(name, **options), toy_model(name), engine)
+    bench = Bench(toy_design(name, **options), toy_model(name), engine, full_size=name)
     bench.link.patience = 200_000
     return bench
 
