@@ -47,15 +47,16 @@ write_blif -icells -conn -noalias gates.blif
 """
 
 
-def gate_level(verilog: Verilog, target: str | None, *, flags: str = "") -> Path:
+def gate_level(verilog: Verilog, target: str | None) -> Path:
     """A BLIF file, in which RAMs are black boxes. With a ``target``, it is synthesized first."""
     if target is None:
         script = _AS_EMITTED.format(top=verilog.top)
     else:
         require_choice("the target", target, list(TARGETS))
         chosen = TARGETS[target]
-        command = f"{chosen.command} {flags}"
-        script = _AS_SYNTHESIZED.format(top=verilog.top, synthesize=command, models=chosen.models)
+        script = _AS_SYNTHESIZED.format(
+            top=verilog.top, synthesize=chosen.command, models=chosen.models
+        )
     script += _TO_GATES
 
     def build(folder: Path) -> None:

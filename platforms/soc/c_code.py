@@ -86,8 +86,8 @@ def _nist_names(design: Design, top: str) -> Iterator[str]:
 
 def _direct_call(top: str, op: Operation) -> str:
     def table(kind: str, fields: tuple[Field, ...]) -> str:
-        rows = ", ".join(f"{{{f.name}, {_size(top, op, f.name)}}}" for f in fields)
-        return f"    const {kind} {kind}s[] = {{{rows}}};"
+        rows = "".join(f"        {{{f.name}, {_size(top, op, f.name)}}},\n" for f in fields)
+        return f"    const {kind} {kind}s[] = {{\n{rows}    }};"
 
     counts = f"operands, {len(op.operands)}, results, {len(op.results)}"
     return f"""

@@ -111,8 +111,8 @@ def _drivers(joined: np.ndarray, nets: int) -> np.ndarray:
     return head
 
 
-def load_netlist(verilog: Verilog, target: str | None, *, flags: str = "") -> Netlist:
-    models = _read_models(gate_level(verilog, target, flags=flags))
+def load_netlist(verilog: Verilog, target: str | None) -> Netlist:
+    models = _read_models(gate_level(verilog, target))
     places: list[Place] = []
     rams: list[Ram] = []
     tables: dict[str, list[np.ndarray]] = defaultdict(list)

@@ -2,6 +2,7 @@
 
 import ctypes
 import random
+from functools import partial
 
 import pytest
 
@@ -10,6 +11,7 @@ from pqhdl.platforms.export import describe_operations
 from pqhdl.platforms.soc.c_code import c_driver, c_header
 from pqhdl.sim.shares import split_operands
 from support.c_driver import Device, compile_driver
+from support.cores import MASKED, real_core
 from support.streams import split
 
 CORES = ["ml-kem-768", "frodokem-640-aes", "efrodokem-976-shake"]
@@ -57,44 +59,64 @@ def test_the_python_driver_splits_as_the_manifest_says(name):
 
 
 class Recorder:
-    """Registers that keep the packets written, and then give a status and ``results``."""
+    """Registers that keep ``size`` bytes of packets, then give a status and their ``answer``."""
 
-    def __init__(self, count, results):
-        self.count, self.packets = count, []
-        self.words = [
-            (word, n == len(packet) // 4)
-            for packet in (bytes(8), *results)
-            for n, word in enumerate(numbers(packet, 32), start=1)
-        ]
+    def __init__(self, size, answer):
+        self.size, self.answer, self.packets, self.words = size, answer, [], []
 
     def read(self, offset):
         if offset == 0x200:
             return self.words.pop(0)[0]
-        waiting = self.words if len(self.packets) == self.count else []
-        return 32 | (1 << 8 | waiting[0][1] << 19 if waiting else 0)
+        return 32 | (1 << 8 | self.words[0][1] << 19 if self.words else 0)
 
     def write(self, offset, value):
         if offset == 0x100:
             self.packets[-1] += value.to_bytes(4, "little")
         else:
             self.packets.append(bytearray())
+        if sum(map(len, self.packets)) == self.size:
+            self.words = [
+                (word, n == len(packet) // 4)
+                for packet in (bytes(8), *self.answer(self.packets[1:]))
+                for n, word in enumerate(numbers(packet, 32), start=1)
+            ]
+
+
+def c_decaps(folder, design, operands, answer, draw=None):
+    """The driver's status and result, and the operand packets that it sent."""
+    (operation,), top = design.operations, f"pqhdl_{design.label}".replace("-", "_")
+    (folder / f"{top}.h").write_text(c_header(design, top, has_registers=True))
+    (folder / f"{top}.c").write_text(c_driver(design, top))
+    library = ctypes.CDLL(compile_driver(folder / f"{top}.c"))
+    draw = draw or random.Random(0).randbytes
+    bus = Recorder(8 + sum(field.size for field in operation.operands), answer)
+    device = Device(library, design.label, bus.read, bus.write, draw, patience=10)
+    outcome = device.call("decaps", device.pointer, *operands, operation.results[0].size)
+    return outcome, bus.packets[1:]
 
 
 @pytest.mark.parametrize("name", CORES)
 def test_the_c_driver_splits_and_joins(tmp_path, name):
     design = catalog.design(name, masked=True)
-    (operation,), top = design.operations, f"pqhdl_{design.label}".replace("-", "_")
-    (tmp_path / f"{top}.h").write_text(c_header(design, top, has_registers=True))
-    (tmp_path / f"{top}.c").write_text(c_driver(design, top))
-    library, whole = ctypes.CDLL(compile_driver(tmp_path / f"{top}.c")), random_operands(design)
-    size = operation.results[0].size
-
-    def decaps(draw):
-        bus = Recorder(1 + len(operation.operands), [b"\x0f" * size, b"\x55" * size])
-        device = Device(library, design.label, bus.read, bus.write, draw, patience=10)
-        return device.call("decaps", device.pointer, *whole.values(), size), bus.packets
-
-    outcome, (_, *packets) = decaps(random.Random(0).randbytes)
+    whole, size = random_operands(design), design.operations[0].results[0].size
+    shares = [b"\x0f" * size, b"\x55" * size]
+    outcome, packets = c_decaps(tmp_path, design, whole.values(), lambda _: shares)
     assert outcome == (0, b"\x5a" * size)
     check_packets(design, packets, whole)
-    assert decaps(lambda size: None if size == 64 else bytes(size)) == ((-2, bytes(size)), [])
+
+
+def test_the_c_driver_sends_nothing_without_good_masks(tmp_path):
+    def draw(size):
+        return bytes(size) if size == 16 else None
+
+    design = catalog.design("ml-kem-512", masked=True)
+    operands = random_operands(design).values()
+    assert c_decaps(tmp_path, design, operands, None, draw) == ((-2, bytes(32)), [])
+
+
+@pytest.mark.masked_core
+def test_the_c_driver_and_the_core_agree(tmp_path):
+    bench = real_core(*MASKED, masked=True)
+    operands, (secret,) = bench.whole_examples()["decaps"]
+    outcome, _ = c_decaps(tmp_path, bench.design, operands, partial(bench.host.exchange, "decaps"))
+    assert outcome == (0, secret)
