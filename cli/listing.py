@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
         print_table(rows)
         print()
     print("Cores with --masked, which keeps only decaps:")
-    print_table([(e.name, _presets(e.masked)) for e in catalog.CORES if e.masked])
+    print_table([(e.name, e.standing, _presets(e.masked)) for e in catalog.CORES if e.masked])
     print("\nBoards:")
     print_table([(b.name, b.platform.device, f"{b.mhz:g} MHz") for b in BOARDS])
     print(f"\nBuses: {', '.join(BUSES)}")

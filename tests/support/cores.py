@@ -148,8 +148,8 @@ def toy_design(name="frodokem-640-shake", ops=None, masked=False, **options):
 
 
 @reused
-def toy_frodo(name="frodokem-640-shake", engine="cxxrtl", **options):
-    bench = Bench(toy_design(name, **options), toy_model(name), engine, full_size=name)
+def toy_frodo(name="frodokem-640-shake", engine="cxxrtl", ops=None, **options):
+    bench = Bench(toy_design(name, ops, **options), toy_model(name), engine, full_size=name)
     bench.link.patience = 200_000
     return bench
 
