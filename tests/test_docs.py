@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import sys
@@ -78,11 +79,11 @@ def test_the_table_of_masked_blocks_is_what_they_take():
         entry.name for entry in catalog.BLOCKS if entry.is_masked
     ]
     for name, latency, random_bits in rows:
-        unit = catalog.design(name).create().unit
-        assert (str(getattr(unit, "latency", latency)), len(unit.random)) == (
-            latency,
-            int(random_bits),
-        )
+        block = catalog.design(name).create()
+        assert str(getattr(block.unit, "latency", latency)) == latency
+        assert len(block.random) == int(random_bits)
+    del block
+    gc.collect()  # while the warning about unused hardware is off
 
 
 def test_links_lead_somewhere():
