@@ -11,7 +11,7 @@ from ..hdl import Design, InputError
 from ..platforms.export import describe
 from ..platforms.synthesis import TARGETS
 from ..sim.leakage import LeakageReport, check_probing, measure_leakage
-from ..sim.leakage.campaign import require_masked
+from ..sim.leakage.campaign import DEFAULT_TARGET, require_masked, target_for
 from ..sim.leakage.plot import check_plot, draw
 from .common import add_design_arguments, chosen_design, print_json, print_table
 
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _heading(design: Design, args: argparse.Namespace) -> dict[str, Any]:
-    target = None if design.operations else args.target or "xc7"
+    target = target_for(design, args.target)
     return {"format_version": REPORT_VERSION, **describe(design), "target": target}
 
 
@@ -101,7 +101,7 @@ def _probe(args: argparse.Namespace, design: Design) -> int:
     if "lanes" not in design.options or design.operations:
         raise InputError(f"{design.name} has a loop; --exact takes a pipeline, such as masked-and")
     block: Any = design.create()
-    faults = check_probing(block.unit, args.target or "xc7")
+    faults = check_probing(block.unit, args.target or DEFAULT_TARGET)
     if args.json:
         print_json({**_heading(design, args), "faults": faults, "passed": not faults})
     else:

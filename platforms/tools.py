@@ -15,7 +15,7 @@ __all__: list[str] = []
 #: Says what long work is going on. The command line shows it on standard error.
 progress = logging.getLogger("pqhdl")
 
-_SECONDS_BETWEEN_REPORTS = 30
+SECONDS_BETWEEN_REPORTS = 30
 
 
 class ToolError(RuntimeError):
@@ -44,7 +44,7 @@ def run(task: str, command: Sequence[str], folder: Path) -> str:
         try:
             while True:
                 try:
-                    log, _ = process.communicate(timeout=_SECONDS_BETWEEN_REPORTS)
+                    log, _ = process.communicate(timeout=SECONDS_BETWEEN_REPORTS)
                     break
                 except subprocess.TimeoutExpired:
                     progress.info("%s: %d s so far", task, time.monotonic() - began)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..hdl import Field, Operation, Part
+from ..hdl import Operation, Part
 
 __all__: list[str] = []
 
@@ -37,14 +37,15 @@ def _combined(part: Part, a: bytes, b: bytes, sign: int) -> bytes:
     return _packed(total % part.modulus, part.bits, len(a))
 
 
-def split_values(
-    fields: Sequence[Field], plain: Sequence[Field], values: Sequence[bytes], draw: Draw
-) -> list[bytes]:
-    """The packets ``fields``, from the ``values`` of ``plain``. One that is no part is a seed."""
-    whole = {field.name: (field.size, bytes(v)) for field, v in zip(plain, values, strict=True)}
+def split_operands(operation: Operation, operands: Sequence[bytes], draw: Draw) -> list[bytes]:
+    """The packets that carry the plain ``operands``. One that is no part of them is a seed."""
+    if not operation.plain:
+        return list(operands)
+    given = zip(operation.plain.operands, operands, strict=True)
+    whole = {field.name: (field.size, bytes(value)) for field, value in given}
     masks: dict[tuple[str, int], bytes] = {}
     packets = []
-    for field in fields:
+    for field in operation.operands:
         if not (part := field.part):
             packets.append(draw(field.size))
             continue
@@ -57,12 +58,6 @@ def split_values(
             packet = masks[place] if part.share else _combined(part, packet, masks[place], -1)
         packets.append(packet)
     return packets
-
-
-def split_operands(operation: Operation, operands: Sequence[bytes], draw: Draw) -> list[bytes]:
-    if not operation.plain:
-        return list(operands)
-    return split_values(operation.operands, operation.plain.operands, operands, draw)
 
 
 def join_results(operation: Operation, packets: Sequence[bytes]) -> list[bytes]:

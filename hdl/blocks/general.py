@@ -8,7 +8,7 @@ from ..arith.multiply_add import MultiplyAdd
 from ..arith.sampler import TableSampler
 from ..design import Entry, Option, Standing
 from ..schemes.frodo import LANES, MULTIPLIER_STYLE
-from ..schemes.frodo.parameters import LEVELS
+from ..schemes.frodo.parameters import LEVEL_OF
 from ..symmetric.aes import STAGE_COUNTS, Aes128
 from ..symmetric.sponge import Sponge
 from ..symmetric.trivium import Trivium
@@ -22,7 +22,7 @@ def _multiply_add(**options: Any) -> MultiplyAdd:
 
 
 def _sampler(*, n: int, samples: int) -> TableSampler:
-    return TableSampler(next(level.table for level in LEVELS if level.n == n), samples)
+    return TableSampler(LEVEL_OF[n].table, samples)
 
 
 def entries() -> Iterator[Entry]:
@@ -63,7 +63,7 @@ def entries() -> Iterator[Entry]:
         Standing.CANDIDATE,
         _sampler,
         {
-            Option("n", tuple(level.n for level in LEVELS), "the parameter set"): 640,
+            Option("n", tuple(LEVEL_OF), "the parameter set"): 640,
             Option("samples", range(1, 17), "samples a cycle"): (1, 4, 8),
         },
     )

@@ -17,7 +17,7 @@ from ..masking.compare import MaskedComparator, selector
 from ..masking.shared import SHARES
 from ..masking.sponge import MaskedSponge
 from ..masking.standalone import MaskedFold, MaskedPipeline
-from ..schemes.frodo.parameters import LEVELS
+from ..schemes.frodo.parameters import LEVEL_OF
 from ..stream.packet import WORD_BITS
 from ..symmetric.sponge import SHA3_256, SHA3_384, SHA3_512, SHAKE128, SHAKE256
 from .entry import block
@@ -28,7 +28,7 @@ _SHARES = Option("shares", range(2, 9), "one more than the order")
 _LANES = Option("lanes", range(1, WORD_BITS + 1), "copies side by side")
 _BITS = Option("bits", range(1, 33), "of each number")
 _Q = Option("q", range(2, (1 << 32) + 1), "the modulus")
-_SET = Option("n", tuple(level.n for level in LEVELS), "FrodoKEM's parameter set")
+_SET = Option("n", tuple(LEVEL_OF), "FrodoKEM's parameter set")
 _BIT = Sharing.boolean(1)
 _GADGETS = {"hpc3": gadgets.hpc3_and, "dom": gadgets.dom_and}
 _FUNCTIONS = {
@@ -68,7 +68,7 @@ def _binomial(shares: int, eta: int, q: int) -> _Recipe:
 
 
 def _table_sampler(shares: int, n: int) -> _Recipe:
-    level = next(level for level in LEVELS if level.n == n)
+    level = LEVEL_OF[n]
     sample = partial(
         lattice.table_sample, table=level.table, q=1 << level.entry_bits, shares=shares
     )
@@ -83,7 +83,7 @@ def _compress(shares: int, q: int, d: int) -> _Recipe:
 
 
 def _decode(shares: int, n: int) -> _Recipe:
-    level = next(level for level in LEVELS if level.n == n)
+    level = LEVEL_OF[n]
     return _compress(shares, 1 << level.entry_bits, level.message_bits)
 
 
@@ -121,8 +121,8 @@ def _unit(
     **rest: Any,
 ) -> Entry:
     standing = Standing.CANDIDATE if name.startswith("frodo") else Standing.STANDARD
-    entry = block(name, summary, standing, build, {_SHARES: SHARES, **options}, **rest)
-    return replace(entry, name=f"masked-{name}", is_masked=True)
+    entry = block(f"masked-{name}", summary, standing, build, {_SHARES: SHARES, **options}, **rest)
+    return replace(entry, is_masked=True)
 
 
 def _built(

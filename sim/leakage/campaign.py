@@ -12,7 +12,7 @@ import numpy as np
 
 from ...hdl import Design, InputError
 from ...hdl.errors import require_choice
-from ...platforms.tools import progress
+from ...platforms.tools import SECONDS_BETWEEN_REPORTS, progress
 from .machine import LANES, SecretSteers
 from .netlist import Netlist, load_netlist
 from .recorder import Recorder
@@ -23,10 +23,10 @@ from .welch import Moments, threshold
 
 __all__ = ["Leak", "LeakageReport", "measure_leakage"]
 
+DEFAULT_TARGET = "xc7"
 TRACE_COUNTS = range(200, 10**9 + 1)
 #: The unit that is the sum of all the others.
 WHOLE = "whole"
-_SECONDS_BETWEEN_REPORTS = 30
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Campaign:
             try:
                 running = {pool.submit(work, batches[n::jobs]) for n in range(jobs)}
                 while running:
-                    ended, running = wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
+                    ended, running = wait(running, SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)
                     for future in ended:
                         future.result()
                     progress.info(
@@ -125,6 +125,11 @@ def require_masked(design: Design) -> None:
     if not design.masked:
         advice = "add --masked" if design.operations else "choose a block whose name starts masked-"
         raise InputError(f"{design.name} is not masked, so it leaks; {advice}")
+
+
+def target_for(design: Design, target: str | None) -> str | None:
+    """What ``design`` is synthesized for before a test. A core is not synthesized."""
+    return None if design.operations else target or DEFAULT_TARGET
 
 
 def measure_leakage(
@@ -152,5 +157,5 @@ def measure_leakage(
         raise InputError("a core is tested as it is emitted; only a block takes a target")
     with saving(None if save is None else Path(save), traces) as file:
         subject = (CoreSubject if design.operations else BlockSubject)(design, masks_off=masks_off)
-        netlist = load_netlist(subject.verilog, None if design.operations else target or "xc7")
+        netlist = load_netlist(subject.verilog, target_for(design, target))
         return Campaign(subject, netlist, jobs=jobs).run(traces, order, seed, file)

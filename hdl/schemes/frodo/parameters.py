@@ -70,6 +70,7 @@ LEVELS = (
         distribution=(18286, 14320, 6876, 2023, 364, 40, 2),
     ),
 )
+LEVEL_OF = {level.n: level for level in LEVELS}
 
 
 @dataclass(frozen=True, kw_only=True)
