@@ -35,9 +35,10 @@ class Butterfly(wiring.Component):
     x: Signal
     y: Signal
 
+    latency = PRODUCT_LATENCY + 2
+
     def __init__(self, modulus: Modulus, *, pointwise: bool = False) -> None:
         self._modulus, self._pointwise = modulus, pointwise
-        self.latency = PRODUCT_LATENCY + (1 if pointwise else 2)
         bits = modulus.bits
         ports = {"a": In(bits), "b": In(bits), "w": In(bits), "y": Out(bits)}
         super().__init__(ports if pointwise else {**ports, "inverse": In(1), "x": Out(bits)})
@@ -46,7 +47,7 @@ class Butterfly(wiring.Component):
         m = Module()
         modulus, a, b = self._modulus, self.a, self.b
         if self._pointwise:
-            product = montgomery_product(m, "bw", modulus, b, self.w)
+            product = montgomery_product(m, "bw", modulus, b, self.w, unhurried=True)
             m.d.sync += self.y.eq(subtract(modulus, a, product))
             return m
 

@@ -32,8 +32,13 @@ def subtract(modulus: Modulus, a: Value, b: Value) -> Value:
     return wrap(modulus, a - b)
 
 
-def montgomery_product(m: Module, name: str, modulus: Modulus, a: Value, b: Value) -> Value:
-    """``a * b / R``, from a register. One operand may be as large as R - 1."""
+def montgomery_product(
+    m: Module, name: str, modulus: Modulus, a: Value, b: Value, *, unhurried: bool = False
+) -> Value:
+    """``a * b / R``, from a register. One operand may be as large as R - 1.
+
+    ``unhurried`` takes a cycle more, and so cuts the longest path in two.
+    """
     q, bits = modulus.q, modulus.bits
     product = staged(m, f"{name}_product", a * b)
     if modulus.reduction is Reduction.MULTIPLIERS:
@@ -43,6 +48,8 @@ def montgomery_product(m: Module, name: str, modulus: Modulus, a: Value, b: Valu
         first, second = modulus.digits
         half = _clear_digit(modulus, product, first)[: 2 * bits - first + 1]
         reduced = _clear_digit(modulus, staged(m, f"{name}_half", half.as_signed()), second)
+    if unhurried:
+        reduced = staged(m, f"{name}_reduced", reduced[: bits + 1])
     return staged(m, name, wrap(modulus, reduced))
 
 

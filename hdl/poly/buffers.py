@@ -36,11 +36,16 @@ def _locate(plan: Plan, beat: Signal, inverse: Value, position: int) -> tuple[Va
 
 
 class Inlet(wiring.Component):
-    """Gathers a polynomial, and is ``full`` until ``release``. ``rows`` follows ``step``."""
+    """Gathers a polynomial, and takes no other until ``release``. ``rows`` follows ``step``.
+
+    It ``offers`` each step of the first layer once that step's rows are in. One is taken in each
+    cycle in which it is also ``wanted``.
+    """
 
     wipe: Any
     i: Stream
-    full: Signal
+    offers: Signal
+    wanted: Signal
     inverse: Signal
     release: Signal
     step: Signal
@@ -55,7 +60,8 @@ class Inlet(wiring.Component):
             {
                 "wipe": In(WIPE),
                 "i": stream_in(beats.with_settings(inverse=1)),
-                "full": Out(1),
+                "offers": Out(1),
+                "wanted": In(1),
                 "inverse": Out(1),
                 "release": In(1),
                 "step": In(range(plan.steps)),
@@ -67,10 +73,10 @@ class Inlet(wiring.Component):
         m = Module()
         m.submodules.ram = ram = self._ram
         share_wipe(m, self.wipe, ram)
-        beat = Signal(range(self._beats.count))
+        beat, full = Signal(range(self._beats.count)), Signal()
         step, part = _locate(self._plan, beat, self.i.payload.inverse, 0)
         m.d.comb += [
-            self.i.ready.eq(~self.full),
+            self.i.ready.eq(~full),
             ram.write_enable.eq(fires(self.i) << part),
             ram.write_address.eq(step),
             ram.write_data.eq(self.i.payload.data.as_value().replicate(len(ram.write_enable))),
@@ -81,16 +87,25 @@ class Inlet(wiring.Component):
         with m.If(fires(self.i)):
             m.d.sync += [
                 beat.eq(beat + 1),
-                self.full.eq(beat.all()),
+                full.eq(beat.all()),
                 self.inverse.eq(self.i.payload.inverse),
             ]
         with m.If(self.release):
-            m.d.sync += self.full.eq(0)
+            m.d.sync += full.eq(0)
+
+        # Steps are completed in order, each by its last part. `spare` wait behind the one offered.
+        spare, completes = Signal(range(self._plan.steps)), fires(self.i) & part.all()
+        with m.If(completes & self.offers & ~self.wanted):
+            m.d.sync += spare.eq(spare + 1)
+        with m.Elif(completes):
+            m.d.sync += self.offers.eq(1)
+        with m.Elif(self.wanted):
+            m.d.sync += [self.offers.eq(spare.any()), spare.eq(spare - spare.any())]
         return m
 
 
 class Outlet(wiring.Component):
-    """Takes the last layer's ``rows``, then gives the polynomial, and pulses ``emptied``."""
+    """Takes the last layer's ``rows``, a step a cycle, gives them on, and pulses ``emptied``."""
 
     wipe: Any
     write: Signal
@@ -133,7 +148,8 @@ class Outlet(wiring.Component):
         ]
         with m.If(fires(reading)):
             m.d.sync += [beat.eq(beat + 1), reading.valid.eq(~beat.all())]
-        with m.If(self.write & self.step.all()):
+        # No beat is wider than a row, so reading cannot catch up with writing.
+        with m.If(self.write & ~self.step.any()):
             m.d.sync += [reading.valid.eq(1), inverse.eq(self.inverse)]
 
         width = self._beats.layout.size

@@ -36,7 +36,8 @@ class Ntt(wiring.Component):
     """Transforms each polynomial, or where its beats say ``inverse``, undoes that exactly.
 
     One polynomial can load and another unload while a third is transformed. A layer takes
-    n / (2 * ``butterflies``) cycles, and a short layer also waits for the one before it.
+    n / (2 * ``butterflies``) cycles, and a short layer also waits for the one before it. The first
+    layer begins before the polynomial is all in, and the result begins to leave during the last.
     """
 
     wipe: Any
@@ -70,7 +71,8 @@ class Ntt(wiring.Component):
 
         m.submodules.walk = walk = Walk(plan, LOOP)
         m.d.comb += [
-            walk.loaded.eq(inlet.full),
+            walk.loaded.eq(inlet.offers),
+            inlet.wanted.eq(walk.first),
             walk.loaded_inverse.eq(inlet.inverse),
             inlet.release.eq(walk.release),
             walk.emptied.eq(outlet.emptied),

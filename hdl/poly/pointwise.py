@@ -8,7 +8,6 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..arith.butterfly import Butterfly
-from ..arith.modular import PRODUCT_LATENCY
 from ..errors import InputError
 from ..stream.gearbox import Gearbox
 from ..stream.ram import WIPE, Ram, share_wipe
@@ -149,7 +148,7 @@ class _Lanes(wiring.Component):
             {**self.settings.shape().members, "beat": len(self.beat), "valid": 1}
         )
         tags: list[Any] = [tag(Cat(self.settings, self.beat, self.valid))]
-        addend_age = 2 + PRODUCT_LATENCY
+        addend_age = 1 + Butterfly.latency
         for age in range(1, addend_age + degree + 1):
             tags.append(tag(staged(m, f"tag{age}", tags[-1].as_value())))
         done = tags[-1]

@@ -18,10 +18,11 @@ __all__: list[str] = []
 class Walk(wiring.Component):
     """Counts through the steps of each layer, and describes each in ``reading``.
 
-    The first layer waits until the inlet is ``loaded``, and ends with ``release``. The last waits
-    until the outlet has been ``emptied`` of the polynomial before.
+    Each step of the ``first`` layer waits until it is ``loaded``, and that layer ends with
+    ``release``. The last waits until the outlet has been ``emptied`` of the polynomial before.
     """
 
+    first: Signal
     loaded: Signal
     loaded_inverse: Signal
     release: Signal
@@ -46,6 +47,7 @@ class Walk(wiring.Component):
         twiddle_rows = sum(len(layer.twiddles) for layer in self._layers[0])
         super().__init__(
             {
+                "first": Out(1, init=1),
                 "loaded": In(1),
                 "loaded_inverse": In(1),
                 "release": Out(1),
@@ -59,12 +61,12 @@ class Walk(wiring.Component):
         m = Module()
         count = self._plan.ring.layers
         layer, step = Signal(range(count)), Signal(range(self._plan.steps))
-        first, last = Signal(init=1), Signal()
+        first, last = self.first, Signal()
         inverse, held_inverse, outlet_taken = Signal(), Signal(), Signal()
         pause = Signal(range(max(map(max, self._pauses)) + 1))
         twiddle = Signal.like(self.twiddle[1:])
 
-        def by_layer(rows: Sequence[Sequence[int]]) -> Value:
+        def by_layer(rows: Sequence[Sequence[int]], inverse: Value = inverse) -> Value:
             return lookup(Cat(inverse, layer), lambda n: rows[n & 1][min(n >> 1, count - 1)])
 
         def field(read: Callable[[Layer], int]) -> Value:
@@ -73,19 +75,25 @@ class Walk(wiring.Component):
         below = Signal.like(step)  # the bits of the step that lie below the layer's row bit
         busy = ~first | self.loaded
         working = busy & ~pause.any() & ~(last & outlet_taken)
+        ends = step.all() & busy  # only the first layer stops once it has begun
         probe(m, "ntt", busy=busy, stalled=busy & ~working)
         m.d.comb += [
             inverse.eq(Mux(first, self.loaded_inverse, held_inverse)),
-            below.eq(field(lambda layer: (1 << layer.row_bit) - 1)),
-            self.release.eq(first & step.all()),
+            self.release.eq(first & ends),
         ]
+        masks = [[(1 << layer.row_bit) - 1 for layer in layers] for layers in self._layers]
+        with m.If(ends):
+            following = [[*row[1:], row[0]] for row in masks]
+            m.d.sync += below.eq(by_layer(following, Mux(last, self.loaded_inverse, inverse)))
+        with m.Elif(first):  # a step takes two beats to load, so the direction is known in time
+            m.d.sync += below.eq(Mux(self.loaded_inverse, masks[1][0], masks[0][0]))
         with m.If(self.emptied):
             m.d.sync += outlet_taken.eq(0)
         with m.If(pause.any()):
             m.d.sync += pause.eq(pause - 1)
         with m.If(working):
             m.d.sync += [step.eq(step + 1), twiddle.eq(twiddle + (step | ~below).all())]
-        with m.If(step.all()):  # a layer that has begun never stops
+        with m.If(ends):
             m.d.sync += [layer.eq(layer + 1), first.eq(last), last.eq(layer == count - 2)]
             m.d.sync += [held_inverse.eq(inverse), pause.eq(by_layer(self._pauses))]
             with m.If(last):

@@ -38,8 +38,8 @@ from .programs import (
 __all__: list[str] = []
 
 
-def _steps(parameters: Parameters, operation: Operation) -> list[Step]:
-    program = MlKemProgram(parameters)
+def _steps(parameters: Parameters, operation: Operation, butterflies: int) -> list[Step]:
+    program = MlKemProgram(parameters, slow_ntt=butterflies <= 4)
     getattr(program, operation.name)()
     return program.steps()
 
@@ -65,7 +65,7 @@ class MlKemEngine(Engine):
     ) -> None:
         p, ring = parameters, parameters.ring
         self._modulus = ring.modulus
-        programs = [_steps(parameters, operation) for operation in operations]
+        programs = [_steps(parameters, operation, butterflies) for operation in operations]
         self._mover = Mover(commands_to(MOVER, programs), style=memories)
         self._hasher = Hasher(commands_to(HASH, programs))
         beats = Beats(ring.n, ring.modulus, lanes)

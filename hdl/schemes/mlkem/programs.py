@@ -22,10 +22,14 @@ UNIFORM = "uniform"
 
 
 class MlKemProgram(Program):
-    """Call one of ``keygen``, ``encaps`` and ``decaps``, then take the ``steps``."""
+    """Call one of ``keygen``, ``encaps`` and ``decaps``, then take the ``steps``.
 
-    def __init__(self, parameters: Parameters) -> None:
+    ``slow_ntt`` says that decryption lasts long enough to hide the hashing of key and ciphertext.
+    """
+
+    def __init__(self, parameters: Parameters, *, slow_ntt: bool = False) -> None:
         super().__init__()
+        self._slow_ntt = slow_ntt
         self._p, self._k, self._whole = parameters, parameters.k, parameters.ring.modulus.bits
         self._store = Allocator()
 
@@ -66,13 +70,21 @@ class MlKemProgram(Program):
     def decaps(self) -> None:
         p = self._p
         h, m, rejection, key, r = self._seeds(5)
-        t, c = self._store.take(p.vector_bytes), self._store.take(self._ciphertext_bytes)
+        public_key = self._store.take(p.vector_bytes + SEED_BYTES)
+        z_and_c = self._store.take(SEED_BYTES + self._ciphertext_bytes)
+        t, rho = public_key.split(p.vector_bytes, SEED_BYTES)
+        z, c = z_and_c.split(SEED_BYTES, self._ciphertext_bytes)
 
         self._hash(SHA3_256, SEED_BYTES)
-        self.run(move(HOST, DECODER, size=p.vector_bytes), move(HOST, t, HASH))
-        self.run(move(HOST, HASH, MATRIX, size=SEED_BYTES, closes=True), move(HOST, h))
         self._hash(SHAKE256, SEED_BYTES)
-        self.run(move(HOST, HASH, size=SEED_BYTES), move(HOST, c, DECODER, HASH, closes=True))
+        self.run(move(HOST, DECODER, size=p.vector_bytes))
+        if self._slow_ntt:  # the sponge takes words more slowly than the host gives them
+            self.run(move(HOST, t), move(HOST, rho, MATRIX), move(HOST, h))
+            self.run(move(HOST, z), move(HOST, c, DECODER))
+            self.run(move(public_key, HASH, closes=True), move(z_and_c, HASH, closes=True))
+        else:
+            self.run(move(HOST, t, HASH), move(HOST, rho, HASH, MATRIX, closes=True), move(HOST, h))
+            self.run(move(HOST, z, HASH), move(HOST, c, DECODER, HASH, closes=True))
         self.run(move(h, HASH_CHECK), move(HASH, rejection), start(VERDICT) & wait_for(MOVER))
 
         self._decrypt()

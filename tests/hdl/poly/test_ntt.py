@@ -9,8 +9,9 @@ from support.cores import case
 from support.polynomials import from_beats, random_polynomials, schoolbook, to_beats
 from support.streams import run_streams
 
-#: Cycles from the last beat in to the first beat out, beyond those of the layers.
-FILL = 11
+#: Cycles from the last beat in to the first beat out, beyond those of the layers between the
+#: first and the last. Those two overlap the loading and the unloading.
+FILL = 13
 
 
 def transform(r, polynomials, inverses, butterflies, lanes, stall=0.0):
@@ -63,9 +64,13 @@ def test_transform_multiply_inverse_is_the_schoolbook_product(n, q, butterflies)
     product, _ = products(r, [(f_hat, {"hold": 1}), (g_hat, {"give": 1})], lanes)
     result, inverse_cycles = transform(r, product, [1], butterflies, lanes)
     assert result == [schoolbook(f, g, q)]
+    steps, beats = n // 2 // butterflies, n // lanes
+    ideal = steps * r.layers
     for cycles in (forward_cycles, inverse_cycles):
-        ideal, taken = n // 2 * r.layers // butterflies, cycles[0] - (n // lanes - 1)
-        assert ideal < taken <= 1.15 * ideal + FILL
+        waited = cycles[0] - (beats - 1) - (ideal - 2 * steps)
+        assert 0 < waited <= FILL + 7 * (steps == 8) + 2 * (butterflies > lanes)
+    if steps > 8 and ideal > 1.5 * beats:
+        assert forward_cycles[beats] - forward_cycles[0] == ideal
 
 
 @pytest.mark.parametrize(
