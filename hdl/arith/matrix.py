@@ -208,19 +208,22 @@ class MatrixUnit(wiring.Component):
         m.d.sync += lanes.accumulate.eq(~walk.doing(MatrixOp.RIGHT, MatrixOp.SET))
 
     def _read_out(self, m: Module, walk: Walk, output: Stream) -> Value:
-        """The RAM and a choice of bank, which stall together. Returns whether either is in use."""
+        """The RAM, a register and a choice of bank, which stall together. Says if any is in use.
+
+        A block RAM's data comes too late in the cycle to pass through the choice.
+        """
         grid = self._grid
-        fetched, bank = Signal(), Signal(range(grid.banks))
-        quads = data.ArrayLayout(grid.quad, grid.banks)(self._totals.read_data)
+        fetched = Signal(2)
         with m.If(output.ready):
-            m.d.sync += [
-                fetched.eq(walk.ready & walk.doing(MatrixOp.READ)),
-                bank.eq(walk.row),
-                output.valid.eq(fetched),
-            ]
+            m.d.sync += Cat(fetched, output.valid).eq(
+                Cat(walk.ready & walk.doing(MatrixOp.READ), fetched)
+            )
+            bank = delayed(m, walk.row[: grid.banks.bit_length() - 1], 2, "read_bank")
+            words = delayed(m, self._totals.read_data, 1, "read_words")
+        quads = data.ArrayLayout(grid.quad, grid.banks)(words)
         banks = [quads[b] for b in range(grid.banks)]
         m.d.comb += output.payload.eq(choose_registered(m, "bank", bank, banks, output.ready))
-        return fetched | output.valid
+        return fetched.any() | output.valid
 
     def _sum_rows(self, m: Module, walk: Walk, lanes: Lanes, issued: Value) -> None:
         m.submodules.row_sums = row_sums = RowSums(self._grid)

@@ -49,18 +49,17 @@ def spread_constant(constant: Value) -> Value:
 def theta_rho_pi(m: Module, state: list[Value]) -> list[Value]:
     """The linear steps of a round. Lane (x, y) is ``state[x + 5 * y]``."""
 
-    def named(name: str, value: Value) -> Signal:
-        signal = Signal(64, name=name)
+    def named(name: str, value: Value, **attrs: str) -> Signal:
+        signal = Signal(64, name=name, attrs=attrs)
         m.d.comb += signal.eq(value)
         return signal
 
     parity = [named(f"parity{x}", reduce(xor, state[x::5])) for x in range(5)]
-    effect = [
-        named(f"effect{x}", parity[x - 1] ^ parity[(x + 1) % 5].rotate_left(1)) for x in range(5)
-    ]
     moved = {}
     for (x, y), offset in ROTATIONS.items():
-        theta = named(f"theta{x}{y}", state[x + 5 * y] ^ effect[x])
+        left, right = parity[x - 1], parity[(x + 1) % 5].rotate_left(1)
+        # Kept, each bit is one small LUT. Left free, a mapper spends up to 700 more on a round.
+        theta = named(f"theta{x}{y}", state[x + 5 * y] ^ left ^ right, keep="true")
         moved[y, (2 * x + 3 * y) % 5] = theta.rotate_left(offset)
     return [moved[x, y] for y in range(5) for x in range(5)]
 
