@@ -27,7 +27,9 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 figures: .venv/.runtime
-	$(BIN)/python benchmarks/figures.py
+	$(BIN)/pqhdl report -o build/figures
+	cp build/figures/report.md docs/figures.md
+	$(BIN)/python benchmarks/targets.py build/figures/report.json
 
 leakage: .venv/.runtime
 	for unit in $$($(BIN)/pqhdl list | grep -o '^  masked-[a-z-]*' | sort -u); do \

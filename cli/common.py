@@ -9,31 +9,34 @@ from typing import Any
 from ..hdl import Design, InputError, catalog
 from ..hdl.bus import BUSES, DEFAULT_BUS
 from ..hdl.bus.frames import DEFAULT_BAUD
-from ..hdl.design import DEFAULT_PRESET, Setting
+from ..hdl.design import DEFAULT_PRESET, Entry, Setting
 from ..sim.engines import DEFAULT_ENGINE, ENGINES
 
 __all__: list[str] = []
 
 
 def add_design_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("core", metavar="CORE", help="a name from `pqhdl list`")
     parser.add_argument(
         "--preset",
         default=DEFAULT_PRESET,
         type=str.lower,
         help="small, balanced (the default) or fast; for ML-KEM also tiny",
     )
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="set an option, such as lanes=16",
-    )
+    add_core_arguments(parser, "set an option, such as lanes=16")
+
+
+def add_core_arguments(parser: argparse.ArgumentParser, set_help: str) -> None:
+    parser.add_argument("core", metavar="CORE", help="a name from `pqhdl list`")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help=set_help)
     parser.add_argument(
         "--ops", action="append", metavar="OP,...", help="keep only these operations' logic"
     )
     parser.add_argument("--masked", action="store_true", help="masked at first order; decaps only")
+
+
+def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=int, metavar="N", help="default: one for each processor")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run the jobs on a Dask cluster")
 
 
 def add_bus_argument(parser: argparse.ArgumentParser) -> None:
@@ -56,15 +59,27 @@ def add_engine_argument(parser: argparse.ArgumentParser) -> None:
 
 def chosen_design(args: argparse.Namespace) -> Design:
     entry = catalog.find(args.core).version(args.masked)
-    settings: dict[str, Setting] = {}
+    settings = {name: setting(text) for name, text in assignments(args, entry).items()}
+    return entry.configure(args.preset, chosen_ops(args), settings)
+
+
+def assignments(args: argparse.Namespace, entry: Entry) -> dict[str, str]:
+    texts = {}
     for assignment in args.set:
         name, equals, value = (part.strip().lower() for part in assignment.partition("="))
         if not equals:
             names = ", ".join(option.name for option in entry.options) or "none"
             raise InputError(f"--set takes NAME=VALUE, not {assignment!r}; the options are {names}")
-        settings[name] = int(value) if re.fullmatch(r"[0-9]{1,18}", value) else value
-    ops = args.ops and [op.strip().lower() for op in ",".join(args.ops).split(",")]
-    return entry.configure(args.preset, ops, settings)
+        texts[name] = value
+    return texts
+
+
+def setting(text: str) -> Setting:
+    return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else text
+
+
+def chosen_ops(args: argparse.Namespace) -> list[str] | None:
+    return args.ops and [op.strip().lower() for op in ",".join(args.ops).split(",")]
 
 
 def core_arguments(design: Design) -> str:

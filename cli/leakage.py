@@ -12,8 +12,15 @@ from ..platforms.export import describe
 from ..platforms.synthesis import TARGETS
 from ..sim.leakage import LeakageReport, check_probing, measure_leakage
 from ..sim.leakage.campaign import DEFAULT_TARGET, require_masked, target_for
-from ..sim.leakage.plot import check_plot, draw
-from .common import add_design_arguments, chosen_design, print_json, print_table
+from ..sim.leakage.plot import draw
+from ..sim.plotting import check_plot
+from .common import (
+    add_design_arguments,
+    add_worker_arguments,
+    chosen_design,
+    print_json,
+    print_table,
+)
 
 __all__: list[str] = []
 
@@ -29,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--order", type=int, choices=(1, 2), default=1, help="compare means, or variances")
     add("--target", choices=list(TARGETS), type=str.lower, help="for a block; default: xc7")
     add("--seed", type=int, default=0, help="of the random inputs; default: 0")
-    add("--jobs", type=int, metavar="N", help="default: one for each processor")
+    add_worker_arguments(parser)
     add("--plot", type=Path, metavar="FILE", help="default: build/CORE/leakage.png")
     add("--save", type=Path, metavar="FILE", help="write the traces as .npy")
     add("--exact", action="store_true", help="try every probe of a small block, with no traces")
@@ -44,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     check_plot(plot)
     if args.save and args.save.suffix != ".npy":
         raise InputError(f"cannot save traces in {args.save}; end its name with .npy")
-    passed = ("order", "masks_off", "target", "seed", "jobs", "save")
+    passed = ("order", "masks_off", "target", "seed", "jobs", "save", "scheduler")
     traces = _DEFAULT_TRACES if args.traces is None else args.traces
     report = measure_leakage(design, traces, **{name: getattr(args, name) for name in passed})
     draw(report, design.label + " with masks off" * args.masks_off, plot)
@@ -98,6 +105,8 @@ def _print(report: LeakageReport, order: int) -> None:
 def _probe(args: argparse.Namespace, design: Design) -> int:
     if args.traces is not None or args.masks_off or args.order != 1 or args.plot or args.save:
         raise InputError("--exact cannot go with --traces, --masks-off, --order, --plot or --save")
+    if args.scheduler is not None:
+        raise InputError("--exact runs on this machine; leave out --scheduler")
     if "lanes" not in design.options or design.operations:
         raise InputError(f"{design.name} has a loop; --exact takes a pipeline, such as masked-and")
     block: Any = design.create()

@@ -14,7 +14,19 @@ from ..platforms import DoesNotFit, ToolError
 from ..platforms.tools import progress
 from ..sim import ProtocolError
 from ..sim.leakage import SecretSteers
-from . import bitstream, flash, generate, kat, leakage, listing, selftest, sim, synth
+from . import (
+    bitstream,
+    explore,
+    flash,
+    generate,
+    kat,
+    leakage,
+    listing,
+    report,
+    selftest,
+    sim,
+    synth,
+)
 
 __all__ = ["main"]
 
@@ -25,6 +37,8 @@ _VERBS = {
     "kat": kat,
     "synth": synth,
     "leakage": leakage,
+    "report": report,
+    "explore": explore,
     "bitstream": bitstream,
     "flash": flash,
     "selftest": selftest,

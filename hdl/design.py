@@ -32,9 +32,11 @@ class Option:
     name: str
     choices: Sequence[Setting]
     meaning: str
+    #: For an option that changes no cycle: the figure that its last choice trades for LUTs.
+    frees: str | None = None
 
 
-MEMORIES = Option("memories", ("bram", "lut"), "where the memories go")
+MEMORIES = Option("memories", ("bram", "lut"), "where the memories go", frees="bram")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,6 +57,12 @@ class Entry:
     #: The core's masked version, if it has one.
     masked: "Entry | None" = None
     is_masked: bool = False
+    #: From the options, the fewest cycles that each operation could take, by counting its work.
+    floor: Callable[[Mapping[str, Any]], Mapping[str, int]] | None = None
+    #: Whether public rejection sampling varies the cycles.
+    cycles_vary: bool = False
+    #: Whether it stands for its family, so that reports give it in full.
+    flagship: bool = False
 
     @property
     def label(self) -> str:
@@ -76,6 +84,14 @@ class Entry:
         self, preset: str, ops: Iterable[str] | None, settings: Mapping[str, Setting]
     ) -> "Design":
         require_choice("the preset", preset, list(self.presets))
+        self.require_settings(settings, preset)
+        chosen = self.settle({**self.presets[preset], **settings})
+        return Design(self, preset, chosen, self._select(ops))
+
+    def require_settings(
+        self, settings: Mapping[str, Setting], preset: str = DEFAULT_PRESET
+    ) -> None:
+        """Check each alone, though they may yet not go together."""
         options = {option.name: option for option in self.options}
         for name, value in settings.items():
             if name not in options:
@@ -83,8 +99,6 @@ class Entry:
                 raise InputError(f"{self.name} has no option {name!r}; {known}")
             if not value == self.presets[preset][name] == AUTO:
                 require_choice(name, value, options[name].choices)
-        chosen = self.settle({**self.presets[preset], **settings})
-        return Design(self, preset, chosen, self._select(ops))
 
     def _select(self, ops: Iterable[str] | None) -> tuple[Operation, ...]:
         if ops is None:

@@ -1,12 +1,14 @@
 """The cache, and writing files so that an interrupted run leaves nothing half done."""
 
 import hashlib
+import json
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -20,10 +22,13 @@ def cache_root() -> Path:
     return Path(os.environ.get("PQHDL_CACHE") or user_cache_path("pqhdl")).absolute()
 
 
+def cache_folder(kind: str, inputs: list[str]) -> Path:
+    return cache_root() / kind / hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
+
+
 def cached(kind: str, inputs: list[str], build: Callable[[Path], None]) -> Path:
     """The folder that ``build`` fills, built only if none exists for these ``inputs``."""
-    digest = hashlib.sha256(repr(inputs).encode()).hexdigest()[:32]
-    folder = cache_root() / kind / digest
+    folder = cache_folder(kind, inputs)
     if folder.is_dir():
         return folder
     try:
@@ -45,6 +50,13 @@ def cached(kind: str, inputs: list[str], build: Callable[[Path], None]) -> Path:
             finally:
                 shutil.rmtree(work, ignore_errors=True)
     return folder
+
+
+def cached_json(kind: str, inputs: list[str], compute: Callable[[], Any]) -> Any:
+    def build(folder: Path) -> None:
+        (folder / "value.json").write_text(json.dumps(compute()), encoding="utf-8")
+
+    return json.loads((cached(kind, inputs, build) / "value.json").read_bytes())
 
 
 def check_writable(path: Path, *, folder: bool) -> None:

@@ -25,7 +25,10 @@ class ToolError(RuntimeError):
         lines = [line.strip() for line in log.splitlines() if line.strip()]
         errors = [line for line in lines if "error" in line.lower()]
         super().__init__(f"{task} failed: {(errors or lines[-1:] or ['no output'])[0]}")
-        self.log = log
+        self.task, self.log = task, log
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.task, self.log)
 
 
 def run(task: str, command: Sequence[str], folder: Path) -> str:

@@ -51,6 +51,7 @@ class Verilog:
     #: The RAMs' modules, which ``logic`` uses, and the shape of each by its name.
     rams: str
     ram_shapes: dict[str, RamShape]
+    ram_bits: int = 0
 
     @property
     def text(self) -> str:
@@ -63,12 +64,14 @@ class _RamModules:
     def __init__(self, top: str) -> None:
         self._top = top
         self.shapes: dict[str, RamShape] = {}
+        self.bits = 0
 
     def get_ram(self, ram: BareRam) -> Instance:
         shape = ram.shape
         banks = f"_{shape.banks}banks" if shape.banks > 1 else ""
         name = f"{self._top}__ram_{shape.depth}x{shape.width}{banks}_{shape.style}"
         self.shapes[name] = shape
+        self.bits += shape.depth * shape.width
         ports = [
             ("i" if member.flow == wiring.In else "o", port, getattr(ram, port))
             for port, member in shape.ports.items()
@@ -105,7 +108,7 @@ def convert(component: Any, top: str) -> Verilog:
     for module in re.finditer(r"^module (\w+).*?^endmodule\n", text, re.MULTILINE | re.DOTALL):
         keep = _KEEP * bool(_PROTECTED.search(module[1]))
         parts[module[1] in rams.shapes] += keep + module[0] + "\n"
-    return Verilog(top, parts[False], parts[True], rams.shapes)
+    return Verilog(top, parts[False], parts[True], rams.shapes, rams.bits)
 
 
 def to_verilog(component: wiring.Component, name: str) -> str:

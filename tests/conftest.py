@@ -16,6 +16,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PQHDL_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
 def pqhdl(capsys, tmp_path, monkeypatch):
     """Runs the command in an empty folder. Gives its exit status, its output and its errors."""
     monkeypatch.chdir(tmp_path)

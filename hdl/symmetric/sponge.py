@@ -38,6 +38,10 @@ class SpongeFunction:
     def lanes(self) -> int:
         return self.rate // WORD_BYTES
 
+    def permutations(self, message: int, digest: int) -> int:
+        """How many it takes to hash ``message`` bytes into ``digest`` bytes."""
+        return message // self.rate + -(-digest // self.rate)
+
 
 SHA3_256 = SpongeFunction("sha3-256", 136, 0x06)
 SHA3_384 = SpongeFunction("sha3-384", 104, 0x06)

@@ -17,6 +17,17 @@ class Pin:
     attributes: dict[str, Any]
 
 
+#: What each part has, in the units of its family's synthesis, by its name's size.
+_CAPACITIES = {
+    "25F": {"lut": 24_288, "dsp": 28, "bram": 56},
+    "45F": {"lut": 43_848, "dsp": 72, "bram": 108},
+    "85F": {"lut": 83_640, "dsp": 156, "bram": 208},
+    "UP5K": {"lut": 5_280, "dsp": 8, "bram": 30},
+    "a35ti": {"lut": 20_800, "dsp": 90, "bram": 50},
+    "a100ti": {"lut": 63_400, "dsp": 240, "bram": 135},
+}
+
+
 @dataclass(frozen=True)
 class Board:
     name: str
@@ -34,6 +45,11 @@ class Board:
     def platform(self) -> Any:
         module, name = self.platform_class.split(".")
         return getattr(import_module(f"amaranth_boards.{module}"), name)()
+
+    @property
+    def capacity(self) -> dict[str, int]:
+        (counts,) = (c for size, c in _CAPACITIES.items() if self.platform.device.endswith(size))
+        return counts
 
     def pins(self) -> dict[str, Pin]:
         """``oscillator``, ``uart_rx``, ``uart_tx``, and up to three of ``led0`` onwards."""

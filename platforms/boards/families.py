@@ -27,6 +27,8 @@ class Family:
     #: Takes the pins and the oscillator's MHz.
     constraints: Callable[[Mapping[str, Pin], float], str]
     flow: OpenFlow | None
+    #: The share of a part's LUTs that a design can take and still be expected to route.
+    routable: float
 
 
 def _lpf(pins: Mapping[str, Pin], mhz: float) -> str:
@@ -70,7 +72,9 @@ def _ice40_arguments(platform: Any) -> list[str]:
 
 
 FAMILIES = {
-    "ecp5": Family(ecp5_pll, _lpf, OpenFlow(_ecp5_arguments, ("ecppack", "--compress"), ".bit")),
-    "ice40": Family(ice40_pll, _pcf, OpenFlow(_ice40_arguments, ("icepack",), ".bin")),
-    "xc7": Family(xc7_pll, _xdc, None),
+    "ecp5": Family(
+        ecp5_pll, _lpf, OpenFlow(_ecp5_arguments, ("ecppack", "--compress"), ".bit"), 2 / 3
+    ),
+    "ice40": Family(ice40_pll, _pcf, OpenFlow(_ice40_arguments, ("icepack",), ".bin"), 2 / 3),
+    "xc7": Family(xc7_pll, _xdc, None, 0.8),
 }

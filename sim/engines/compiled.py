@@ -56,6 +56,8 @@ def _load(path: Path) -> ctypes.CDLL:
         ("keep_writes", None),
         ("add_probe", None, c_char_p),
         ("probe_count", c_uint64, c_uint64),
+        ("watch_registers", None),
+        ("toggles", c_uint64),
         ("open_vcd", c_int, c_char_p),
         ("trace", None, c_char_p),
         ("pulse", None, c_int),
@@ -120,6 +122,14 @@ class VerilogLink(Link):
             name: self._library.bench_probe_count(self._bench, n)
             for n, name in enumerate(self._probes)
         }
+
+    def count_toggles(self) -> None:
+        """From now on, add each flip-flop and RAM output that changes to ``toggles``."""
+        self._library.bench_watch_registers(self._bench)
+
+    @property
+    def toggles(self) -> int:
+        return self._library.bench_toggles(self._bench)
 
     def close(self) -> None:
         bench, self._bench = self._bench, None

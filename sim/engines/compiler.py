@@ -17,6 +17,7 @@ from ...platforms.files import cached
 __all__: list[str] = []
 
 LIBRARY = "simulator.dll" if os.name == "nt" else "simulator.so"
+HARNESS = Path(__file__).with_name("harness.cc")
 _PIECE_CHARACTERS = 8000
 SHARED_LIBRARY_FLAGS = ["-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", "-w"]
 _FLAGS = [*SHARED_LIBRARY_FLAGS, "-O1", "-DCXXRTL_NDEBUG"]
@@ -56,7 +57,7 @@ def _split_eval(source: str) -> str:
 
 def build_simulator(verilog: str, top: str, *, every_wire: bool) -> Path:
     """The shared library. It shows all state, and with ``every_wire`` all else too."""
-    harness = Path(__file__).with_name("harness.cc").read_text(encoding="utf-8")
+    harness = HARNESS.read_text(encoding="utf-8")
     script = f"""
         read_verilog design.v
         hierarchy -top {top}

@@ -1,5 +1,6 @@
 // Clocks a core that Yosys has turned into C++. compiled.py calls this through ctypes.
 
+#include <bitset>
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -62,6 +63,18 @@ struct Bench {
     Pin out_data = pin("m_axis_tdata"), out_keep = pin("m_axis_tkeep");
     Pin out_last = pin("m_axis_tlast"), out_user = pin("m_axis_tuser");
     Pin out_valid = pin("m_axis_tvalid"), out_ready = pin("m_axis_tready");
+
+    // Once toggles are counted: each 32 bits of each register, and what they last held.
+    std::vector<std::pair<const uint32_t *, uint32_t>> watched;
+    uint64_t toggles = 0;
+
+    void count_toggles() {
+        for (auto &[bits, before] : watched) {
+            if (*bits == before) continue;
+            toggles += std::bitset<32>(*bits ^ before).count();
+            before = *bits;
+        }
+    }
 
     uint64_t cycle = 0;
     bool offering = false, output_stalled = false;
@@ -153,6 +166,18 @@ EXPORT uint64_t bench_probe_count(Bench *bench, uint64_t index) {
     return bench->probe_counts[index];
 }
 
+EXPORT void bench_watch_registers(Bench *bench) {
+    bench->watched.clear();
+    for (const Item &item : bench->listing)
+        if (item.is_state && item.depth == 1)
+            for (uint64_t n = 0; 32 * n < item.width; n++)
+                bench->watched.push_back({item.chunks + n, item.chunks[n]});
+}
+
+EXPORT uint64_t bench_toggles(Bench *bench) {
+    return bench->toggles;
+}
+
 EXPORT int bench_open_vcd(Bench *bench, const char *path) {
     bench->vcd.timescale(1, "ns");
     bench->vcd_file = fopen(path, "wb");
@@ -216,6 +241,7 @@ EXPORT int bench_run(Bench *bench, Run *run) {
         }
         for (size_t i = 0; i < b.probes.size(); i++) b.probe_counts[i] += b.probes[i].get();
         b.edge();
+        b.count_toggles();
     }
     run->cycle = b.cycle;
     return violation;

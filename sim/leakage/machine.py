@@ -31,6 +31,9 @@ class SecretSteers(Exception):
         super().__init__(f"in {unit}, a secret steers {what}")
         self.unit, self.what = unit, what
 
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.unit, self.what)
+
 
 class _Ram(ctypes.Structure):
     _fields_ = [

@@ -4,27 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ...hdl import InputError
-from ...platforms.files import check_writable, replacing
-from .campaign import LeakageReport
+from ..plotting import new_figure, save
+from .sets import LeakageReport
 
 __all__: list[str] = []
 
-_SUFFIXES = (".png", ".svg", ".pdf")
 _MOST_COLUMNS = 1000
-
-
-def check_plot(path: Path) -> None:
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"cannot draw {path}; end its name with {', '.join(_SUFFIXES)}")
-    check_writable(path, folder=False)
 
 
 def draw(report: LeakageReport, title: str, path: Path) -> None:
     """A panel for each unit. A long curve is drawn as the band between its extremes."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(10, 1.4 + 0.7 * len(report.units)), layout="constrained")
+    figure = new_figure(10, 1.4 + 0.7 * len(report.units))
     panels = figure.subplots(len(report.units), sharex=True, squeeze=False)[:, 0]
     starts = np.arange(0, len(report.t), -(-len(report.t) // _MOST_COLUMNS))
     leaking, limit = {leak.unit for leak in report.leaks}, report.threshold
@@ -37,5 +27,4 @@ def draw(report: LeakageReport, title: str, path: Path) -> None:
         panel.set_ylabel(unit, rotation=0, ha="right", va="center")
     panels[-1].set_xlabel("cycle")
     figure.suptitle(f"{title}: t for {report.traces:,} traces; the dashes are at ±{limit:.2f}")
-    with replacing(path) as draft:
-        figure.savefig(draft)
+    save(figure, path)

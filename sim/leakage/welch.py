@@ -19,8 +19,10 @@ def threshold(points: int) -> float:
 class Moments:
     """Takes no more memory for more traces. Order 1 compares means, and order 2 variances."""
 
+    _lock = threading.Lock()  # of the class, so that sums can be sent between processes
+
     def __init__(self, order: int) -> None:
-        self._order, self._lock = order, threading.Lock()
+        self._order = order
         #: By first cycle, the sums by ``[power - 1, cycle, unit, class]``.
         self._sums: dict[int, np.ndarray] = {}
         self._counts = np.zeros(2)
@@ -36,6 +38,11 @@ class Moments:
             self._sums[cycle] = self._sums.get(cycle, 0) + np.stack(sums)
             if cycle == 0:
                 self._counts += (values.shape[-1] + 1) // 2, values.shape[-1] // 2
+
+    def merge(self, other: "Moments") -> None:
+        self._counts += other._counts
+        for cycle, sums in other._sums.items():
+            self._sums[cycle] = self._sums.get(cycle, 0) + sums
 
     def t(self) -> np.ndarray:
         """By ``[cycle, unit]``. It is infinite where each class is constant, but they differ."""

@@ -12,13 +12,14 @@ from ...masking.protocol import KeyField, masked_decaps
 from ...stream.protocol import Operation
 from ...stream.shell import Core
 from .datapath import FrodoEngine
+from .floor import floor
 from .masked_datapath import MaskedFrodoEngine
 from .parameters import LEVELS, NBAR, SEED_A_BYTES, Parameters
 
 __all__: list[str] = []
 
 LANES = Option("lanes", LANE_COUNTS, "multiplications a cycle")
-MULTIPLIER_STYLE = Option("multipliers", MULTIPLIERS, "where the multipliers go")
+MULTIPLIER_STYLE = Option("multipliers", MULTIPLIERS, "where the multipliers go", frees="dsp")
 
 _FAST_LANES = {"shake": 128, "aes": 64, "trivium": 128}
 
@@ -64,6 +65,8 @@ def entry(parameters: Parameters) -> Entry:
         },
         operations=parameters.operations,
         build=partial(_build, parameters),
+        floor=lambda options: floor(parameters, options["lanes"]),
+        flagship=(n, generator, parameters.salted) == (640, "shake", True),
     )
     return replace(plain, masked=_masked(parameters, plain))
 

@@ -12,6 +12,7 @@ from ...masking.protocol import KeyField, masked_decaps
 from ...stream.protocol import Operation
 from ...stream.shell import Core
 from .datapath import MlKemEngine
+from .floor import floor
 from .masked_datapath import MaskedMlKemEngine
 from .parameters import PARAMETER_SETS, SEED_BYTES, Parameters
 from .serial_datapath import SerialMlKemEngine
@@ -81,6 +82,9 @@ def entry(parameters: Parameters) -> Entry:
         settle=_settle,
         operations=parameters.operations,
         build=partial(_build, parameters),
+        floor=lambda options: floor(parameters),
+        cycles_vary=True,
+        flagship=parameters.k == 3,
     )
     return replace(plain, masked=_masked(parameters, plain))
 

@@ -8,10 +8,10 @@ from pqhdl.hdl.masking import gadgets
 from pqhdl.hdl.masking.shared import Shared
 from pqhdl.platforms.verilog import Verilog
 from pqhdl.sim.leakage import SecretSteers, measure_leakage
-from pqhdl.sim.leakage.campaign import Campaign
 from pqhdl.sim.leakage.machine import LANES, Machine, to_rows
 from pqhdl.sim.leakage.netlist import load_netlist
 from pqhdl.sim.leakage.schedule import make_schedule
+from pqhdl.sim.leakage.sets import LocalCampaign
 from pqhdl.sim.leakage.subjects import CoreSubject
 from pqhdl.sim.leakage.welch import Moments, threshold
 from support.cores import toy_design, toy_model
@@ -124,7 +124,7 @@ def test_toy_frodokem_shows_no_leak_and_its_control_does():
     ct, ss = kem.encaps(pk, bytes(48))
     for masks_off in (False, True):
         subject = CoreSubject(design, {"sk": sk, "ct": ct, "ss": ss}, masks_off=masks_off)
-        campaign = Campaign(subject, load_netlist(subject.verilog, None))
+        campaign = LocalCampaign(subject, load_netlist(subject.verilog, None))
         leaking = {leak.unit for leak in campaign.run(256 if masks_off else 1024, 1, 0).leaks}
         units = {"sponge", "sample", "encode", "convert", "compare", "select", "shares.matrix"}
         assert leaking >= units if masks_off else not leaking

@@ -1,0 +1,77 @@
+"""Holds a full report.json to the project's targets. Exits 1 if one is missed or not measured."""
+
+import argparse
+import json
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pqhdl.platforms.points import Point
+
+Row = dict[str, Any]
+#: What is measured, how it must compare, and to what.
+Target = tuple[str, Callable[[float, float], bool], float]
+
+
+def most(cycles: int | tuple[int, int, int], *area: float) -> list[Target]:
+    """Cycles for each operation, then LUT, DSP and BRAM."""
+    names = ("cycles.keygen", "cycles.encaps", "cycles.decaps", "lut", "dsp", "bram")
+    limits = (*((cycles,) * 3 if isinstance(cycles, int) else cycles), *area)
+    return [(name, operator.le, limit) for name, limit in zip(names, limits, strict=False)]
+
+
+def masked(cycles: int, lut: int) -> list[Target]:
+    return most(cycles, lut)[2:]
+
+
+MHZ_100: Target = ("mhz", operator.ge, 100)
+TARGETS: dict[str, list[Target]] = {
+    "ml-kem-768 small": most((6_300, 7_900, 10_000), 8_000, 4, 5),
+    "ml-kem-768 balanced": [
+        *most((3_000, 3_800, 5_000), 11_000, 12, 12),
+        MHZ_100,
+        ("lut_cycles", operator.lt, 109_000_000),
+    ],
+    "ml-kem-768 fast": most((1_600, 2_100, 2_800), 20_000, 32, 24),
+    "ml-kem-768 balanced masked": masked(15_000, 35_000),
+    "ml-kem-512 tiny": most(1_200_000),  # 100 ms at 12 MHz
+    "frodokem-640-shake small": most(440_000, 7_000, 8, 10),
+    "frodokem-640-shake balanced": [*most(136_000, 9_500, 32, 16), MHZ_100],
+    "frodokem-640-shake fast": [
+        *most(45_000, 28_000, 128, 32),
+        ("ops_per_second.encaps", operator.ge, 1_650),
+    ],
+    "frodokem-640-shake balanced masked": masked(300_000, 35_000),
+    "frodokem-640-aes fast": most(66_000, 20_000, 64, 32),
+    "frodokem-640-trivium lanes=16": most(222_000, 8_000, 16, 12.5),
+    "frodokem-640-trivium fast": most(40_000, 14_000, 128, 32),
+}
+
+
+def verdicts(rows: dict[str, Row]) -> Iterator[tuple[bool, str]]:
+    for design, targets in TARGETS.items():
+        for name, holds, limit in targets:
+            value: Any = rows.get(design)
+            for key in name.split("."):
+                value = value and value[key]
+            measured = "not measured" if value is None else f"{value:,}"
+            yield (
+                value is not None and holds(value, limit),
+                f"{design}: {name} {measured} ({limit:,})",
+            )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("report", type=Path)
+    rows = json.loads(parser.parse_args().report.read_bytes())["rows"]
+    results = list(verdicts({str(Point.of_row(row)): row for row in rows}))
+    for met, line in results:
+        print("met   " if met else "MISSED", line)
+    return 0 if all(met for met, _ in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

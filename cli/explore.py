@@ -1,0 +1,145 @@
+"""Sweep a core's options for the fastest design that fits a board or some limits."""
+
+import argparse
+import math
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ..hdl import InputError, catalog
+from ..hdl.bus import BUSES, DEFAULT_BUS, require_bus
+from ..platforms.boards.catalog import find_board
+from ..platforms.boards.families import FAMILIES
+from ..platforms.export import describe
+from ..platforms.provenance import tool_versions
+from ..platforms.synthesis import TARGETS
+from ..platforms.workers import open_workers
+from ..sim.figures.explorer import LIMITED, Sweep, Tried, front, nearest
+from ..sim.figures.front_plot import draw_sweep
+from ..sim.plotting import check_plot
+from ..sim.simulation import require_core
+from .common import (
+    add_core_arguments,
+    add_worker_arguments,
+    assignments,
+    chosen_ops,
+    print_json,
+    print_table,
+    setting,
+)
+
+__all__: list[str] = []
+
+REPORT_VERSION = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_core_arguments(parser, "try only these values of an option, such as lanes=8,16")
+    add = parser.add_argument
+    add("--board", help="take the target and the limits from a board of `pqhdl list`")
+    for figure in LIMITED:
+        add(f"--max-{figure}", type=float, metavar="N", help="in the target's units")
+    add("--target", choices=list(TARGETS), type=str.lower, help="default: xc7, or the board's")
+    add("--bus", choices=list(BUSES), type=str.lower, help="default: axis, or on a board uart")
+    add("--plot", type=Path, metavar="FILE", help="default: build/CORE/explore.png")
+    add_worker_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    sweep = _sweep(args)
+    plot = args.plot or Path("build", sweep.entry.label, "explore.png")
+    check_plot(plot)
+    require_bus(sweep.points()[0].design, sweep.bus)
+    with open_workers(args.jobs, args.scheduler) as workers:
+        tried, skipped = sweep.run(workers)
+    best, closest = front(tried), nearest(tried)
+    if closest:
+        draw_sweep(sweep, tried, plot)
+    bus = ["--bus", sweep.bus] * (sweep.bus != DEFAULT_BUS)
+    command = shlex.join(["pqhdl", "generate", *best[-1].point.arguments, *bus]) if best else None
+
+    if args.json:
+        report = {"format_version": REPORT_VERSION, "core": sweep.entry.name}
+        report |= {key: getattr(sweep, key) for key in ("target", "bus", "limits")}
+        report |= {"tools": tool_versions(), "points": list(map(_describe, tried))}
+        report |= {"skipped": skipped, "front": list(map(_describe, best))}
+        report["best"] = _describe(best[-1]) if best else None
+        report["nearest"] = _describe(closest) if closest and not best else None
+        print_json(report | {"plot": closest and str(plot), "command": command})
+    else:
+        _print_points(sweep, tried, skipped)
+        if closest:
+            print(f"Plot: {plot}")
+        print(*([_verdict(best[-1]), command] if best else [_shortfall(closest)]), sep="\n")
+    return 0 if best else 1
+
+
+def _sweep(args: argparse.Namespace) -> Sweep:
+    entry = catalog.find(args.core).version(args.masked)
+    require_core(catalog.design(args.core))
+    given = {name: most for name in LIMITED if (most := getattr(args, f"max_{name}")) is not None}
+    for name, most in given.items():
+        if not 0 <= most < math.inf:
+            raise InputError(f"--max-{name} cannot be {most:g}; give a number from 0 up")
+    limits = {name: int(most) if most.is_integer() else most for name, most in given.items()}
+    target, bus = args.target or "xc7", args.bus or DEFAULT_BUS
+    if args.board is not None:
+        board = find_board(args.board)
+        if args.target not in (None, board.family):
+            raise InputError(f"{board.name} is {board.family}; leave out --target")
+        room = {"lut": int(board.capacity["lut"] * FAMILIES[board.family].routable)}
+        target, bus, limits = board.family, args.bus or "uart", board.capacity | room | limits
+    elif not limits:
+        raise InputError("say what must fit: --board, --max-lut, --max-dsp or --max-bram")
+    choices = {
+        name: [setting(value.strip()) for value in text.split(",")]
+        for name, text in assignments(args, entry).items()
+    }
+    return Sweep(entry, chosen_ops(args), choices, target, bus, limits)
+
+
+def _describe(one: Tried) -> dict[str, Any]:
+    return (one.row or describe(one.point.design)) | {
+        "fits": one.fits,
+        "over": one.over,
+        "error": one.error,
+    }
+
+
+def _excess(one: Tried) -> str:
+    return " and ".join(f"{amount:,} {name.upper()}" for name, amount in one.over.items())
+
+
+def _print_points(sweep: Sweep, tried: list[Tried], skipped: int) -> None:
+    limits = ", ".join(f"{most:,} {name.upper()}" for name, most in sweep.limits.items())
+    print(f"{sweep.entry.label} on {sweep.target} with bus {sweep.bus}, within {limits}")
+    best, measured = front(tried), [one for one in tried if one.row]
+    others = sorted((one for one in measured if one not in best), key=lambda one: -one.cycles)
+    for title, members in (("Pareto front:", best), ("Others:", others)):
+        rows = [
+            (
+                one.point.settings,
+                *one.figures["cycles"].values(),
+                *(one.figures[name] for name in LIMITED),
+                f"over by {_excess(one)}" if one.over else "",
+            )
+            for one in members
+        ]
+        if rows:
+            print(title)
+            print_table([("", *members[0].figures["cycles"], *map(str.upper, LIMITED), ""), *rows])
+    for one in tried:
+        if one.error:
+            print(f"FAILED {one.point.settings}: {one.error}")
+    if skipped:
+        print(f"Not tried: {skipped} more, each larger than one that cannot fit.")
+
+
+def _verdict(best: Tried) -> str:
+    return f"The fewest cycles that fit, before any routing: {best.point.settings}. To build it:"
+
+
+def _shortfall(closest: Tried | None) -> str:
+    if not closest:
+        return "Nothing fits: every design failed."
+    return f"Nothing fits. The nearest, {closest.point.settings}, is over by {_excess(closest)}."

@@ -1,0 +1,92 @@
+"""Measure the cores by one method, and write the figures as JSON, Markdown and a web page."""
+
+import argparse
+from pathlib import Path
+
+from ..hdl import InputError, catalog
+from ..hdl.errors import require_choice
+from ..platforms.files import check_writable
+from ..platforms.points import Point
+from ..platforms.workers import open_workers
+from ..sim.figures.baseline import COMMITTED, read_baseline, regressions, write_baseline
+from ..sim.figures.plan import full_plan, quick_plan
+from ..sim.figures.report import FILES, Report, make_report, write_report
+from ..sim.figures.rows import AREA, Build, Measure
+from ..sim.simulation import require_core
+from .common import add_worker_arguments, print_json, print_table
+
+__all__: list[str] = []
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("cores", nargs="*", metavar="CORE", help="only these, each in full; default: the catalog")
+    add("-o", "--output", type=Path, default=Path("build/report"), metavar="DIR")
+    add("--quick", action="store_true", help="two cores, unrouted, checked against the baseline")
+    add("--no-route", action="store_true", help="leave out clock rates and boards")
+    add("--seeds", type=int, metavar="N", help="route each core N times and give the median")
+    add("--baseline", type=Path, metavar="FILE", help="fail if a figure has grown since this")
+    add("--update-baseline", action="store_true", help="write the baseline instead")
+    add_worker_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    plan = _plan(args)
+    for name in FILES:
+        check_writable(args.output / name, folder=False)
+    path, baseline = args.baseline or (COMMITTED if args.quick else None), None
+    if args.update_baseline:
+        if not path:
+            raise InputError("--update-baseline needs --quick, or --baseline FILE")
+        check_writable(path, folder=False)
+    elif path:
+        baseline = read_baseline(path)
+
+    with open_workers(args.jobs, args.scheduler) as workers:
+        report = make_report(plan, workers)
+    if baseline is not None:
+        report["failures"] += regressions(report["rows"], baseline)
+    written = write_report(report, args.output)
+    if path and args.update_baseline and not report["failures"]:
+        write_baseline(report, path)
+        written.append(path)
+
+    if args.json:
+        print_json(report)
+    else:
+        _print(report, written)
+        if baseline is not None and not report["failures"]:
+            print("Passed: no figure has grown beyond the baseline.")
+    return 1 if report["failures"] else 0
+
+
+def _plan(args: argparse.Namespace) -> list[Measure | Build]:
+    if args.seeds is not None:
+        require_choice("--seeds", args.seeds, range(1, 101))
+        if args.quick or args.no_route:
+            raise InputError("--seeds cannot go with --quick or --no-route, which route nothing")
+    if args.quick and args.cores:
+        raise InputError("--quick has its own two cores; to choose others, use --no-route")
+    if args.quick:
+        return quick_plan()
+    designs = [catalog.design(name) for name in args.cores]
+    for design in designs:
+        require_core(design)
+    return full_plan([design.name for design in designs], 0 if args.no_route else args.seeds or 1)
+
+
+def _print(report: Report, written: list[Path]) -> None:
+    rows = [
+        (
+            Point.of_row(row),
+            " / ".join(f"{count:,}" for count in row["cycles"].values()),
+            *(row[figure] for figure in AREA),
+            row["mhz"] or "",
+        )
+        for row in report["rows"]
+    ]
+    routed = any(row["mhz"] for row in report["rows"])
+    print_table([("", "cycles", *map(str.upper, AREA), "MHz" * routed), *rows])
+    print("Wrote " + ", ".join(map(str, written)))
+    for failure in report["failures"]:
+        print(f"FAILED {failure}")

@@ -1,0 +1,1 @@
+"""Measuring many designs by one method: reports, and the explorer."""

@@ -1,0 +1,224 @@
+"""A report as Markdown."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from ...platforms.points import Point
+from .peers import Peer, counterpart, cycles_of, rates_of
+from .rows import AREA, Row
+
+__all__: list[str] = []
+
+_PROSE = Path(__file__).with_name("page.md.in")
+
+Cells = dict[str, Any]
+Report = Mapping[str, Any]
+
+
+def markdown(report: Report) -> str:
+    return "\n".join(text for _, text in sections(report))
+
+
+def sections(report: Report) -> Iterator[tuple[str, str]]:
+    """Each heading of the prose with its text, and its table below. No rows, no section."""
+    opening, *parts = re.split(r"^(?=## )", _PROSE.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    yield "", opening.format(origin=_origin(report)).rstrip() + "\n"
+    for part in parts:
+        heading = part[3 : part.index("\n")]
+        body = _BODIES[heading](report) if heading in _BODIES else None
+        if body != "":
+            yield heading, "\n\n".join(filter(None, [part.rstrip(), body])) + "\n"
+
+
+def whole_rows(report: Report) -> list[Row]:
+    """Those that have all their core's operations."""
+    return [row for row in report["rows"] if not Point.of_row(row).ops]
+
+
+def _origin(report: Report) -> str:
+    commit = f"commit {report['commit'][:10]}" if report["commit"] else "an unknown commit"
+    tools = ", ".join(f"{name} {version}" for name, version in report["tools"].items())
+    return _text(f"{commit}{' and changes to it' * bool(report['modified'])}, with {tools}")
+
+
+def _text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~])", r"\\\1", " ".join(text.split()))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return " / ".join(map(_cell, value.values()))
+    if isinstance(value, int | float):
+        return f"{value:,.10g}"
+    return _text(value or "")
+
+
+def _table(rows: Iterable[Cells]) -> str:
+    rows = list(rows)
+    titles = list(dict.fromkeys(title for row in rows for title in row))
+    titles = [title for title in titles if any(_cell(row.get(title)) for row in rows)]
+    if not titles:
+        return ""
+    words = [any(isinstance(row.get(title), str) for row in rows) for title in titles]
+    lines = [titles, ["---" if left else "--:" for left in words]]
+    lines += [[_cell(row.get(title)) for title in titles] for row in rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _rounded(values: Mapping[str, float] | None, digits: int = 0) -> dict[str, float]:
+    return {name: round(value, digits) for name, value in (values or {}).items()}
+
+
+def _millions(value: float) -> float:
+    return float(f"{value / 1e6:.3g}")
+
+
+def _name(row: Row) -> Cells:
+    standing = " (non-standard)" * (row["standing"] == "non-standard")
+    return {"Core": row["core"] + standing, "Options": Point.of_row(row).settings}
+
+
+def _area(figures: Mapping[str, Any], keys: Sequence[str] = AREA) -> Cells:
+    return {key.upper(): figures.get(key) for key in keys}
+
+
+def _failures(report: Report) -> str:
+    return "\n".join(f"- {_text(line)}" for line in report["failures"])
+
+
+def _cores(report: Report) -> str:
+    return _table(
+        _name(row)
+        | {"Cycles": row["cycles"], **_area(row)}
+        | {"LUT x cycles, millions": _millions(row["lut_cycles"])}
+        | {"Over the floor": _rounded(row["floor_ratio"], 2)}
+        for row in whole_rows(report)
+    )
+
+
+def _clocks(report: Report) -> str:
+    return _table(
+        _name(row)
+        | {"MHz": round(row["mhz"], 1), "Seeds": len(ecp5["mhz_by_seed"])}
+        | {"Operations a second": _rounded(row["ops_per_second"])}
+        | {"LUT4": ecp5["lut"], "Multipliers": ecp5["dsp"], "Block RAMs": ecp5["bram"]}
+        | {"Critical path from": ecp5["critical_path"][0]["net"].removeprefix("core.engine.")}
+        for row in report["rows"]
+        if (ecp5 := row.get("ecp5"))
+    )
+
+
+def _boards(report: Report) -> str:
+    return _table(
+        _name(row)
+        | {"Board": row["board"]}
+        | {
+            title: f"{used:,} of {most:,}"
+            for kind, (used, most) in row["used"].items()
+            if (title := _RESOURCES.get(kind))
+        }
+        | {"Built at, MHz": round(row["clock_mhz"], 1), "Reaches": round(row["mhz"], 1)}
+        | {"Operations a second": _rounded(row["ops_per_second"])}
+        for row in report["boards"]
+    )
+
+
+_RESOURCES = {
+    **dict.fromkeys(("LUT4s", "logic cells"), "Logic"),
+    "multipliers": "Multipliers",
+    "block RAMs": "Block RAMs",
+}
+
+
+def _peers(report: Report) -> str:
+    parts = []
+    for group, members in groupby(report["peers"], itemgetter("group")):
+        peers = list(members)
+        ours = [row for row in whole_rows(report) if row["core"] in peers[0]["beside"]]
+        table = _table([*map(_ours_beside, ours), *map(_peer, peers)])
+        notes = (f"- {_text(p['name'])}: {_text(p['source'])}. {p.get('note', '')}" for p in peers)
+        parts += [f"### {group}", table, "\n".join(map(str.rstrip, notes))]
+    return "\n\n".join(parts)
+
+
+def _comparison(name: str, basis: str, area: Peer, speed: Peer) -> Cells:
+    cycles = cycles_of(speed)
+    partial = len(cycles) == 1  # then its product would be no match for the others'
+    product = 0 if partial else area.get("lut", 0) * sum(cycles.values())
+    return {
+        "Design": f"{name}, {next(iter(cycles))} only" if partial else name,
+        "Basis": basis,
+        "Cycles": cycles,
+        **_area(area, ("lut", "dsp", "bram")),
+        "LUT x cycles, millions": _millions(product) if product else None,
+        "MHz": speed.get("mhz") and round(speed["mhz"], 1),
+        "Operations a second": _rounded(rates_of(speed)),
+    }
+
+
+def _ours_beside(row: Row) -> Cells:
+    speed = {key: row[key] for key in ("cycles", "mhz") if row[key]}
+    return _comparison(str(Point.of_row(row)), "ours", row, speed)
+
+
+def _peer(peer: Peer) -> Cells:
+    bases = {part: peer[part]["basis"] for part in ("area", "speed") if part in peer}
+    basis = ", ".join(f"{part} {word}" for part, word in bases.items())
+    if len(set(bases.values())) == 1:
+        basis = bases["speed"]
+    return _comparison(peer["name"], basis, peer.get("area", {}), peer["speed"])
+
+
+def _paper(report: Report) -> str:
+    rows = {Point.of_row(row): row for row in report["rows"]}
+
+    def beside(theirs: Peer) -> Cells:
+        ours, op = rows[counterpart(theirs)], theirs["operation"]
+        implied = round(theirs["mhz"] * 1e6 / theirs["per_second"], -3)
+        return {
+            "Core": theirs["core"],
+            "Operation": op,
+            "Lanes": theirs["lanes"],
+            "Floor": ours["floor"][op],
+            "Cycles": {"ours": ours["cycles"][op], "theirs": implied},
+            **{f.upper(): {"ours": ours[f], "theirs": theirs[f]} for f in ("lut", "ff", "bram")},
+            "Their MHz": theirs["mhz"],
+            "Their rate": theirs["per_second"],
+        }
+
+    return _table(map(beside, report["paper"]))
+
+
+def _sizes(report: Report) -> str:
+    return _table(
+        _name(row)
+        | {name.replace("_", " ").capitalize(): size for name, size in row["bytes"].items()}
+        | {"RAM bits": row["ram_bits"]}
+        | {"Toggles, millions": {op: _millions(count) for op, count in row["toggles"].items()}}
+        for row in whole_rows(report)
+    )
+
+
+def _transforms(report: Report) -> str:
+    return _table(
+        {name: row["options"][name] for name in ("n", "q", "butterflies")}
+        | {name.capitalize(): cycles for name, cycles in row["cycles"].items()}
+        | _area(row)
+        for row in report["blocks"]
+    )
+
+
+_BODIES: dict[str, Callable[[Report], str]] = {
+    "Failed": _failures,
+    "Cycles and area": _cores,
+    "Clock rate": _clocks,
+    "Boards": _boards,
+    "Peers": _peers,
+    "The FrodoKEM paper's table": _paper,
+    "Sizes and energy": _sizes,
+    "The NTT block": _transforms,
+}

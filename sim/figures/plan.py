@@ -1,0 +1,68 @@
+"""What a report measures. A core in the catalog needs no line here to be in it."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from ...hdl import catalog
+from ...hdl.design import DEFAULT_PRESET
+from ...platforms.points import Point
+from .peers import counterpart, paper_rows
+from .rows import Build, Measure
+
+__all__: list[str] = []
+
+QUICK = ("frodokem-640-shake", "ml-kem-768")
+
+#: Other designs that are worth a row.
+_VARIANTS: list[tuple[str, dict[str, Any]]] = [
+    ("ml-kem-512", {"preset": "tiny"}),
+    ("frodokem-640-shake", {"multipliers": "lut"}),
+    ("frodokem-640-shake", {"memories": "lut"}),
+    ("frodokem-640-aes", {"preset": "fast"}),
+    ("frodokem-640-trivium", {"lanes": 16}),
+    ("frodokem-640-trivium", {"preset": "fast"}),
+]
+_TRANSFORMS: list[dict[str, Any]] = [
+    *({"butterflies": count} for count in (1, 4, 16)),
+    {"q": 8380417, "butterflies": 4},
+    {"n": 1024, "q": 12289, "butterflies": 4},
+]
+_BUILDS = [
+    ("frodokem-640-shake", "fast", "ulx3s-85f"),
+    ("ml-kem-768", "tiny", "icebreaker"),
+    *(
+        ("ml-kem-512", "tiny", board)
+        for board in ("icebreaker", "colorlight-5a-75b", "ulx3s-25f", "ecpix-5-85f")
+    ),
+]
+
+
+def quick_plan() -> list[Measure | Build]:
+    return [Measure(Point.named(name)) for name in QUICK]
+
+
+def full_plan(cores: Collection[str], seeds: int) -> list[Measure | Build]:
+    """Each of ``cores`` in full, or with none named the catalog. No ``seeds``, no routing."""
+    points = dict.fromkeys(point for point in _points(cores) if not cores or point.core in cores)
+    routed = [Point.named(entry.name) for entry in catalog.CORES if _in_full(entry, cores)]
+    jobs: list[Measure | Build] = [Measure(p, seeds=seeds * (p in routed)) for p in points]
+    if seeds:
+        builds = (row for row in _BUILDS if not cores or row[0] in cores)
+        jobs += [Build(Point.named(core, preset=preset), board) for core, preset, board in builds]
+    return jobs
+
+
+def _in_full(entry: Any, cores: Collection[str]) -> bool:
+    return entry.name in cores if cores else entry.flagship
+
+
+def _points(cores: Collection[str]) -> Iterator[Point]:
+    for entry in catalog.CORES:
+        in_full = _in_full(entry, cores)
+        for preset in entry.presets if in_full else [DEFAULT_PRESET]:
+            yield Point.named(entry.name, preset=preset)
+        yield from (Point.named(name, **chosen) for name, chosen in _VARIANTS if name == entry.name)
+        if in_full and entry.masked:
+            yield Point.named(entry.name, masked=True)
+    yield from map(counterpart, paper_rows())
+    yield from (Point.named("ntt", **options) for options in _TRANSFORMS)

@@ -1,0 +1,107 @@
+"""A report's plots, each with its caption."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import cycle, groupby
+from operator import itemgetter
+from typing import Any
+
+from ...hdl import catalog
+from ...platforms.points import Point
+from ..plotting import new_figure, use_log_scales
+from .page import Report, whole_rows
+from .peers import Peer, cycles_of, rates_of
+from .rows import Row
+
+__all__: list[str] = []
+
+_OUR_MARKERS, _PEER_MARKERS = "osD^v<>ph", "Xd*P"
+_OUR_COLOURS = ("#1558a8", "#2a9d8f", "#7b4fb0", "#5aa9e6")
+_PEER_COLOUR = "#d9600f"
+
+
+@dataclass(frozen=True)
+class _Mark:
+    label: str
+    lut: float
+    cycles: int | None
+    rate: float | None
+    style: dict[str, Any]
+
+
+def area_against_time(report: Report) -> Iterator[tuple[str, Any]]:
+    """A figure for each group of peers that gives an area, on the last of its operations."""
+    for group, members in groupby(report["peers"], itemgetter("group")):
+        peers = [peer for peer in members if "area" in peer]
+        rows = [row for row in whole_rows(report) if peers and row["core"] in peers[0]["beside"]]
+        if not rows:
+            continue
+        op = rows[0]["ops"][-1]
+        marks = [*_our_marks(rows, op), *_peer_marks(peers, op)]
+        timed = any(row["mhz"] for row in rows)
+        figure = new_figure(12, 4.4)
+        panels = figure.subplots(1, 1 + timed, squeeze=False)[0]
+        handles = [panels[0].plot([], [], **mark.style)[0] for mark in marks]
+        for mark in marks:
+            times = (mark.cycles, mark.rate and 1e6 / mark.rate)
+            for panel, time in zip(panels, times, strict=False):
+                if time:
+                    panel.plot(mark.lut, time, **mark.style)
+        for panel, unit in zip(panels, ("cycles", "microseconds"), strict=False):
+            panel.set(xlabel="LUT", ylabel=f"{unit} of {op}", title=f"{group}, in {unit}")
+            use_log_scales(panel)
+        figure.legend(handles, [mark.label for mark in marks], loc="outside right upper")
+        caption = f"{group}. Down and left is better. Peers are orange, and hollow if stated."
+        yield caption + " A design with no clock rate has no microseconds." * timed, figure
+
+
+def _our_marks(rows: list[Row], op: str) -> Iterator[_Mark]:
+    by_core = groupby(rows, itemgetter("core"))
+    for (_, own), colour in zip(by_core, cycle(_OUR_COLOURS)):
+        for row, marker in zip(own, cycle(_OUR_MARKERS)):
+            style = {"marker": marker, "color": colour, "linestyle": "", "markersize": 7}
+            rate = (row["ops_per_second"] or {}).get(op)
+            yield _Mark(str(Point.of_row(row)), row["lut"], row["cycles"][op], rate, style)
+
+
+def _peer_marks(peers: list[Peer], op: str) -> Iterator[_Mark]:
+    for peer, marker in zip(peers, cycle(_PEER_MARKERS)):
+        speed = peer["speed"]
+        stated = "stated" in (peer["area"]["basis"], speed["basis"])
+        style = {"marker": marker, "color": _PEER_COLOUR, "linestyle": "", "markersize": 10}
+        style["fillstyle"] = "none" if stated else "full"
+        cycles, rate = cycles_of(speed).get(op), rates_of(speed).get(op)
+        yield _Mark(peer["name"], peer["area"]["lut"], cycles, rate, style)
+
+
+def cycles_against_lanes(report: Report) -> Iterator[tuple[str, Any]]:
+    """A panel for each flagship, and each other core that was measured at several lane counts."""
+    series: dict[str, dict[int, int]] = {}
+    for row in report["rows"]:
+        entry = catalog.find(row["core"])
+        cycles, lanes = row["cycles"].get(entry.operations[-1].name), row["options"].get("lanes")
+        if cycles and lanes and entry.floor and not row["masked"]:
+            fastest = series.setdefault(entry.name, {})
+            fastest[lanes] = min(cycles, fastest.get(lanes, cycles))
+    shown = [core for core, data in series.items() if len(data) > 2 or catalog.find(core).flagship]
+    for first in range(0, len(shown), 2):
+        figure, pair = new_figure(12, 3.8), shown[first : first + 2]
+        for panel, core in zip(figure.subplots(1, len(pair), squeeze=False)[0], pair, strict=True):
+            _draw_lanes(panel, catalog.find(core), series[core])
+        yield f"{' and '.join(pair)}: the fastest design measured at each lane count.", figure
+
+
+def _draw_lanes(panel: Any, entry: Any, measured: dict[int, int]) -> None:
+    op = entry.operations[-1].name
+    (choices,) = (option.choices for option in entry.options if option.name == "lanes")
+    options = catalog.design(entry.name).options
+    floors = [entry.floor({**options, "lanes": lanes})[op] for lanes in choices]
+    panel.plot(choices, floors, "--", color="0.35", label="floor")
+    panel.plot(
+        *zip(*sorted(measured.items()), strict=True), "o", color=_OUR_COLOURS[0], label="ours"
+    )
+    use_log_scales(panel)
+    panel.set(xlabel="lanes", ylabel=f"cycles of {op}", title=entry.name)
+    panel.set_xticks(choices)
+    panel.set_xticks([], minor=True)
+    panel.legend()

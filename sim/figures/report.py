@@ -1,0 +1,53 @@
+"""A report: the rows of a plan, with their peers and what made them."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ...platforms.files import write_files
+from ...platforms.provenance import revision, tool_versions
+from ...platforms.workers import Workers
+from .batch import run_jobs
+from .page import markdown
+from .peers import counterpart, paper_rows, peers_of
+from .rows import Build, Measure, Row
+from .web import web_page
+
+__all__: list[str] = []
+
+REPORT_VERSION = 1
+FILES = ("report.json", "report.md", "report.html")
+#: It has the very part and speed grade of the method, so a build for it gives a row's clock rate.
+_REFERENCE_BOARD = "ulx3s-85f"
+
+Report = dict[str, Any]
+
+
+def make_report(plan: Sequence[Measure | Build], workers: Workers) -> Report:
+    origin = {"format_version": REPORT_VERSION, **revision(), "tools": tool_versions()}
+    routes_first = sorted(plan, key=lambda job: isinstance(job, Measure) and not job.seeds)
+    outcomes = {outcome.job: outcome for outcome in run_jobs(routes_first, workers)}
+    done = [(job, row) for job in plan if (row := outcomes[job].row)]
+    rows = {job.point: row for job, row in done if isinstance(job, Measure) and row["ops"]}
+    boards = {job: row for job, row in done if isinstance(job, Build)}
+    for point, row in rows.items():
+        _borrow_clock(row, boards.get(Build(point, _REFERENCE_BOARD)))
+    return origin | {
+        "rows": list(rows.values()),
+        "boards": list(boards.values()),
+        "blocks": [row for _, row in done if not row["ops"]],
+        "peers": peers_of(list(dict.fromkeys(point.core for point in rows))),
+        "paper": [theirs for theirs in paper_rows() if counterpart(theirs) in rows],
+        "failures": [f"{job}: {error}" for job in plan if (error := outcomes[job].error)],
+    }
+
+
+def _borrow_clock(row: Row, built: Row | None) -> None:
+    if built and not row["mhz"]:
+        row |= {key: built[key] for key in ("mhz", "ops_per_second", "board")}
+
+
+def write_report(report: Report, folder: Path) -> list[Path]:
+    texts = (json.dumps(report, indent=2) + "\n", markdown(report), web_page(report))
+    return write_files(folder, dict(zip(FILES, texts, strict=True)))

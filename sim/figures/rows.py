@@ -1,0 +1,83 @@
+"""The one method: from a design to its row of figures."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...hdl import Design, catalog
+from ...hdl.bus import DEFAULT_BUS
+from ...platforms import build_bitstream, synthesize
+from ...platforms.export import describe
+from ...platforms.points import Point
+from ...platforms.verilog import emit
+from .cycles import core_cycles, transform_cycles
+
+__all__: list[str] = []
+
+AREA = ("lut", "ff", "dsp", "bram")
+
+Row = dict[str, Any]
+
+
+def rates(cycles: Mapping[str, int], mhz: float) -> dict[str, float]:
+    return {name: round(mhz * 1e6 / count, 1) for name, count in cycles.items()}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A job: cycles and area. With ``seeds``, also the clock rate on an ECP5."""
+
+    point: Point
+    target: str = "xc7"
+    bus: str = DEFAULT_BUS
+    seeds: int = 0
+
+    def __call__(self) -> Row:
+        design = self.point.design
+        timing = core_cycles(design) if design.operations else transform_cycles(design)
+        area = synthesize(design, self.target, bus=self.bus)
+        row = {**describe(design), **timing, **{figure: area[figure] for figure in AREA}}
+        row["ram_bits"] = emit(design, self.bus).ram_bits
+        if design.operations:
+            row |= derive(design, row) | {"mhz": None, "ops_per_second": None}
+        if self.seeds:
+            routed = synthesize(design, "ecp5", bus=self.bus, seeds=range(1, self.seeds + 1))
+            row |= {"mhz": routed["mhz"], "ops_per_second": rates(row["cycles"], routed["mhz"])}
+            row["ecp5"] = {key: routed[key] for key in (*AREA, "mhz_by_seed", "critical_path")}
+        return row
+
+    def __str__(self) -> str:
+        return str(self.point) + ", routed" * bool(self.seeds)
+
+
+def derive(design: Design, row: Row) -> Row:
+    entry, cycles = catalog.find(design.name), row["cycles"]
+    fields = (field for op in entry.operations for field in (*op.operands, *op.results))
+    floors = entry.floor(design.options) if entry.floor else None
+    return {
+        "lut_cycles": row["lut"] * sum(cycles.values()),
+        "floor": floors and {name: floors[name] for name in cycles},
+        "floor_ratio": floors and {name: round(n / floors[name], 3) for name, n in cycles.items()},
+        "bytes": {field.name: field.size for field in fields if field.name != "coins"},
+    }
+
+
+@dataclass(frozen=True)
+class Build:
+    """A job: what a core takes on a board, behind its serial link, and its clock rate."""
+
+    point: Point
+    board: str
+
+    def __call__(self) -> Row:
+        design = self.point.design
+        cycles = core_cycles(design)["cycles"]
+        with tempfile.TemporaryDirectory() as folder:
+            built = build_bitstream(design, self.board, folder)
+        figures = {key: built[key] for key in ("board", "used", "clock_mhz", "mhz")}
+        speed = {"cycles": cycles, "ops_per_second": rates(cycles, built["mhz"])}
+        return describe(design) | figures | speed
+
+    def __str__(self) -> str:
+        return f"{self.point} on {self.board}"

@@ -1,0 +1,174 @@
+"""The report's plan, files and baseline, on made-up figures. ``.ci/run`` makes a real one."""
+
+import json
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+
+from pqhdl.hdl import catalog
+from pqhdl.sim.figures.baseline import COMMITTED, read_baseline
+from pqhdl.sim.figures.peers import cycles_of, paper_rows, peers_of
+from pqhdl.sim.figures.plan import full_plan, quick_plan
+from support.workers import Pretend, made_up_row
+
+pytestmark = pytest.mark.usefixtures("empty_cache")
+QUICK = ("report", "--quick", "--baseline", "base.json", "-o", "out")
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.ids, self.words = [], [], set(), ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
+        self.ids.add(dict(attributes).get("id"))
+
+    def handle_data(self, data):
+        self.words += data
+
+
+def test_the_full_report(pqhdl, monkeypatch, tmp_path):
+    Pretend().replace(monkeypatch, "report")
+    status, out, _ = pqhdl("report", "-o", "out", "--json")
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    assert (status, json.loads(out), report["format_version"]) == (0, report, 1)
+    assert report["commit"] is None or re.fullmatch("[0-9a-f]{40}", report["commit"])
+    assert {"amaranth", "yosys", "nextpnr-ecp5"} <= report["tools"].keys()
+    assert {row["core"] for row in report["rows"]} == set(catalog.names())
+    (fast,) = (row for row in report["rows"] if "board" in row)
+    assert (fast["core"], fast["mhz"], fast["ops_per_second"]["encaps"]) == (
+        "frodokem-640-shake",
+        60,
+        29985,
+    )
+
+    text = (tmp_path / "out/report.md").read_text(encoding="utf-8")
+    assert (
+        "| frodokem-640-trivium | encaps | 16 | 207,360 | 5,001 / 207,000 | 6,600 / 5,796 |" in text
+    )
+    assert len(re.findall(r"^\| frodokem-(640|976)-trivium \| \w+ \| \d+ \|", text, re.M)) == 24
+    assert "| Xing and Li | measured | 6,380 / 7,999 / 10,116 | 8,910 | 2 | 3 | 218 |" in text
+    assert "Roy and Basso" not in text or "saber" in catalog.names()
+
+    page = Page((tmp_path / "out/report.html").read_text(encoding="utf-8"))
+    assert page.tags.count("svg") >= 4
+    assert page.links
+    assert all(link[0] == "#" and link[1:] in page.ids for link in page.links)
+    assert not {"script", "link", "img"} & set(page.tags)
+
+
+def test_a_new_core_joins_through_the_catalog_alone(monkeypatch):
+    entry = replace(catalog.find("ml-kem-1024"), name="new", flagship=True)
+    entry = replace(entry, masked=replace(entry.masked, name="new"))
+    monkeypatch.setattr(catalog, "CORES", (*catalog.CORES, entry))
+    monkeypatch.setitem(catalog._BY_NAME, "new", entry)
+    jobs = [str(job) for job in full_plan([], seeds=1) if job.point.core == "new"]
+    presets = ["tiny", "small", "balanced, routed", "fast", "balanced masked"]
+    assert jobs == [f"new {preset}" for preset in presets]
+
+
+def test_named_cores_come_in_full_and_alone():
+    plan = full_plan(["ml-kem-1024"], seeds=0)
+    assert [job.point.preset for job in plan] == ["tiny", "small", "balanced", "fast", "balanced"]
+    assert {(job.point.core, job.seeds) for job in plan} == {("ml-kem-1024", 0)}
+
+
+def test_a_failure_is_reported_as_text_and_the_rest_is_kept(pqhdl, monkeypatch, tmp_path):
+    message = "<script>x</script> | *a* [b](c) ${d} {e} &amp;"
+
+    def measure(job):
+        if job.point.core == "ml-kem-768":
+            raise RuntimeError(message)
+        return made_up_row(job)
+
+    Pretend(measure).replace(monkeypatch, "report")
+    status, out, _ = pqhdl(*QUICK, "--update-baseline")
+    assert (status, message in out, (tmp_path / "base.json").exists()) == (1, True, False)
+    page = Page((tmp_path / "out/report.html").read_text(encoding="utf-8"))
+    assert message in page.words
+    assert "script" not in page.tags
+    assert len(json.loads((tmp_path / "out/report.json").read_text())["rows"]) == 1
+
+
+@pytest.fixture
+def baseline(pqhdl, monkeypatch, tmp_path):
+    """Its ML-KEM row has 5,800 LUT and 10 BRAM, and takes 19,250 cycles."""
+    Pretend().replace(monkeypatch, "report")
+    assert pqhdl(*QUICK, "--update-baseline")[0] == 0
+    return tmp_path / "base.json"
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({}, None),
+        ({"lut": 5632, "ff": 9999}, None),
+        ({"lut": 5631}, "LUT grew by over 3%, from 5,631 to 5,800"),
+        ({"bram": 9.5}, "BRAM grew"),
+        ({"dsp": 0}, "DSP grew"),
+        (
+            {"cycles": {"keygen": 19251, "encaps": 19250, "decaps": 19249}},
+            "decaps grew from 19,249",
+        ),
+        ({"cycles": {"keygen": 19250, "encaps": 19250}}, "the baseline has no cycles for decaps"),
+        ({"masked": True}, "the baseline has no such row"),
+        ({"options": {"lanes": 8}}, "the baseline has no such row"),
+    ],
+)
+def test_the_gate(pqhdl, baseline, change, complaint):
+    stored = json.loads(baseline.read_text())
+    stored["rows"][1] |= change
+    baseline.write_text(json.dumps(stored), encoding="utf-16")
+    status, out, _ = pqhdl(*QUICK)
+    assert (status, out.count("FAILED")) == (bool(complaint),) * 2
+    assert (f"FAILED ml-kem-768 balanced: {complaint}" if complaint else "Passed") in out
+
+
+def test_an_earlier_report_serves_as_a_baseline(pqhdl, baseline):
+    assert pqhdl("report", "--quick", "--baseline", "out/report.json", "-o", "next")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"rows"', '"rows', "is not JSON"),
+        ('"rows"', '"lines"', "has no rows"),
+        ('"format_version": 1', '"format_version": 2', "format_version 2; this pqhdl reads 1"),
+        ("5800", '"5800"', "row 2 of the baseline base.json lacks a valid 'lut'"),
+        ("5800", "NaN", "lacks a valid 'lut'"),
+        ("19250", "null", "lacks a valid 'cycles'"),
+    ],
+)
+def test_a_damaged_baseline_is_refused_before_any_work(pqhdl, baseline, old, new, message):
+    baseline.write_text(baseline.read_text().replace(old, new))
+    status, out, errors = pqhdl("report", "--quick", "--baseline", "base.json", "-o", "next")
+    assert (status, out, message in errors) == (2, "", True)
+    assert not (baseline.parent / "next").exists()
+
+
+def test_the_committed_baseline_covers_the_quick_report():
+    assert [row["core"] for row in read_baseline(COMMITTED)] == [j.point.core for j in quick_plan()]
+
+
+def test_every_peer_has_a_source_and_a_basis():
+    peers = peers_of([*catalog.names(), "saber", "sdith-l1-gf256"])
+    assert len(peers) > 10
+    for peer in peers:
+        assert peer["source"]
+        assert {peer[part]["basis"] for part in peer.keys() & {"area", "speed"}} <= {
+            "measured",
+            "stated",
+        }
+
+
+def test_the_papers_rates_come_to_its_multiplications():
+    """So a figure that was copied wrongly would show."""
+    for row in paper_rows():
+        speed = {"mhz": row["mhz"], "per_second": {"op": row["per_second"]}}
+        floor = catalog.find(row["core"]).floor({"lanes": row["lanes"]})[row["operation"]]
+        assert cycles_of(speed)["op"] == pytest.approx(floor, rel=0.04), row
