@@ -95,3 +95,18 @@ def test_links_lead_somewhere():
                 re.sub(r"[^\w -]", "", line) for line in re.findall(r"^#+ (.*)", text, re.M)
             ]
             assert not anchor or anchor in [h.replace(" ", "-") for h in headings], (page, anchor)
+
+
+def cells(page):
+    lines = (ROOT / page).read_text(encoding="utf-8").splitlines()
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines if line[:1] == "|"]
+
+
+def test_the_readme_repeats_the_page_of_figures():
+    figures, headlines = cells("docs/figures.md"), cells("README.md")
+    cores = {(row[0], row[1]): row for row in reversed(figures) if len(row) == 9}
+    headlines = [row for row in headlines if catalog.lookup(row[0])]
+    assert len(headlines) >= 4
+    for core, preset, cycles, *area in headlines:
+        _, _, all_cycles, lut, _, dsp, bram, *_ = cores[core.lower(), re.sub("[`,]", "", preset)]
+        assert [cycles, *area] == [all_cycles.split(" / ")[-1], lut, dsp, bram]

@@ -76,6 +76,11 @@ class LaneGrid:
         return data.ArrayLayout(self.secret, QUAD)
 
 
+def _flushed(m: Module, value: Any, cycles: int, name: str) -> Any:
+    """A delay with no reset wire. It never stalls, so the zeros of a wipe run through it."""
+    return delayed(m, value, cycles, name, reset_less=True)
+
+
 class Lane(wiring.Component):
     """``total = entry * secret + addend``, three cycles after the factors, one after the addend.
 
@@ -96,8 +101,8 @@ class Lane(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        entry, secret = delayed(m, self.entry, 1, "entry"), delayed(m, self.secret, 1, "secret")
-        product = Signal.like(self.total)
+        entry, secret = _flushed(m, self.entry, 1, "entry"), _flushed(m, self.secret, 1, "secret")
+        product = Signal.like(self.total, reset_less=True)
         if self._grid.multipliers == "dsp":
             m.d.sync += product.eq(entry.as_signed() * secret)
         else:
@@ -162,10 +167,10 @@ class Lanes(wiring.Component):
     def _chain_rows(self, m: Module) -> None:
         """Each row's lanes add to the totals of the row before, and so run a cycle after it."""
         grid = self._grid
-        entries = [delayed(m, quad, r, f"entries{r}") for r, quad in enumerate(self.entries)]
+        entries = [_flushed(m, quad, r, f"entries{r}") for r, quad in enumerate(self.entries)]
         for b in range(grid.banks):
             secrets = [
-                delayed(m, self.secrets[r][b], r, f"secrets{r}_{b}") for r in range(grid.rows)
+                _flushed(m, self.secrets[r][b], r, f"secrets{r}_{b}") for r in range(grid.rows)
             ]
             for c in range(QUAD):
                 total: Value = Signal(grid.entry_bits, name=f"addend{b}_{c}")

@@ -95,10 +95,10 @@ def staged(m: Module, name: str, value: Value) -> Signal:
     return stage
 
 
-def delayed(m: Module, value: Any, cycles: int, name: str) -> Any:
+def delayed(m: Module, value: Any, cycles: int, name: str, *, reset_less: bool = False) -> Any:
     """``value`` as it was ``cycles`` cycles ago."""
     for cycle in range(cycles):
-        stage = Signal.like(value, name=f"{name}_d{cycle + 1}")
+        stage = Signal.like(value, name=f"{name}_d{cycle + 1}", reset_less=reset_less)
         m.d.sync += stage.eq(value)
         value = stage
     return value

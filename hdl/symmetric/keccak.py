@@ -46,8 +46,8 @@ def spread_constant(constant: Value) -> Value:
     return Cat(places.get(bit, Const(0)) for bit in range(64))
 
 
-def theta_rho_pi(m: Module, state: list[Value]) -> list[Value]:
-    """The linear steps of a round. Lane (x, y) is ``state[x + 5 * y]``."""
+def theta_rho_pi(m: Module, state: list[Value], **attrs: str) -> list[Value]:
+    """A round's linear steps, with ``attrs`` on the result. Lane (x, y) is ``state[x + 5y]``."""
 
     def named(name: str, value: Value, **attrs: str) -> Signal:
         signal = Signal(64, name=name, attrs=attrs)
@@ -58,15 +58,15 @@ def theta_rho_pi(m: Module, state: list[Value]) -> list[Value]:
     moved = {}
     for (x, y), offset in ROTATIONS.items():
         left, right = parity[x - 1], parity[(x + 1) % 5].rotate_left(1)
-        # Kept, each bit is one small LUT. Left free, a mapper spends up to 700 more on a round.
-        theta = named(f"theta{x}{y}", state[x + 5 * y] ^ left ^ right, keep="true")
+        theta = named(f"theta{x}{y}", state[x + 5 * y] ^ left ^ right, **attrs)
         moved[y, (2 * x + 3 * y) % 5] = theta.rotate_left(offset)
     return [moved[x, y] for y in range(5) for x in range(5)]
 
 
 def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
     """One round as combinational logic."""
-    moved = theta_rho_pi(m, state)
+    # Kept, each bit is one small LUT. Left free, a mapper spends up to 700 more on a round.
+    moved = theta_rho_pi(m, state, keep="true")
     rows = [moved[n : n + 5] for n in range(0, LANES, 5)]
     chi = [row[x] ^ (~row[(x + 1) % 5] & row[(x + 2) % 5]) for row in rows for x in range(5)]
     return [chi[0] ^ constant, *chi[1:]]
@@ -78,6 +78,8 @@ class KeccakState(wiring.Component):
     ``step`` applies a round with ``constant``, an entry of :data:`ROUND_CONSTANTS`. With
     ``absorb`` the same cycle XORs ``block`` into the result, so absorbing takes no cycle of its
     own. A round keeps the zero state zero if ``constant`` is zero: that loads a first block.
+
+    The state has no reset, so its owner must hold ``clear`` during one.
     """
 
     clear: Signal
@@ -90,9 +92,9 @@ class KeccakState(wiring.Component):
     def __init__(self, *, lanes_in: int, lanes_out: int) -> None:
         super().__init__(
             {
-                "clear": In(1),
+                "clear": In(1, init=1),
                 "step": In(1),
-                "absorb": In(1),
+                "absorb": In(1, init=1),
                 "constant": In(len(CONSTANT_BITS)),
                 "block": In(64).array(lanes_in),
                 "lanes": Out(64).array(lanes_out),
@@ -101,7 +103,7 @@ class KeccakState(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        state: list[Value] = [Signal(64, name=f"lane{n}") for n in range(LANES)]
+        state: list[Value] = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(LANES)]
         result = keccak_round(m, state, spread_constant(self.constant))
         for n, lane in enumerate(self.block):
             result[n] ^= Mux(self.absorb, lane, 0)

@@ -64,6 +64,9 @@ class Sponge(wiring.Component):
 
     With ``endless``, a request has a flag of that name, for a digest that only a reset ends. Its
     ``length`` must then be over a block.
+
+    The three wide registers have no reset wire, which would be the largest net of a core. A reset
+    instead raises the controls that empty them, and they are zero two cycles later.
     """
 
     request: Stream
@@ -118,7 +121,8 @@ class Sponge(wiring.Component):
         m.d.sync += [
             squeezing_more.eq(job.length > rate),
             state.constant.eq(choose(next_round, constants)),
-            *(pulse.eq(0) for pulse in (state.step, state.absorb, state.clear, outlet.capture)),
+            *(pulse.eq(0) for pulse in (state.step, state.absorb, state.clear)),
+            *(pulse.eq(0) for pulse in (outlet.copy, outlet.begin)),
         ]
 
         def step() -> None:
@@ -146,7 +150,8 @@ class Sponge(wiring.Component):
                     absorb()
             with m.State("SQUEEZE"), m.If(outlet.empty):
                 m.d.sync += [
-                    outlet.capture.eq(1),
+                    outlet.copy.eq(1),
+                    outlet.begin.eq(1),
                     outlet.size.eq(Mux(squeezing_more, rate, job.length)),
                     outlet.closes.eq(~squeezing_more),
                     job.length.eq(job.length - rate),
@@ -195,7 +200,7 @@ class _Inlet(wiring.Component):
         m.d.comb += word.ready.eq(~self.full)
 
         # One enable for each lane and a reset for all: the buffer takes no logic.
-        lanes = [Signal(64, name=f"lane{n}") for n in range(self._lanes)]
+        lanes = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(self._lanes)]
         cursor = Signal(self._lanes, init=1)
         block_ends = [Cat(cursor[f.lanes - 1 : f.lanes]).any() for f in self._functions]
         with m.If(fires(word)):
@@ -260,10 +265,11 @@ class _Inlet(wiring.Component):
 
 
 class _Outlet(wiring.Component):
-    """Holds a copy of the rate, taken on ``capture``, and gives ``size`` bytes of it."""
+    """Holds a copy of the rate, taken on ``copy``. From ``begin`` it gives ``size`` bytes of it."""
 
     block: Any
-    capture: Signal
+    copy: Signal
+    begin: Signal
     size: Signal
     closes: Signal
     empty: Signal
@@ -274,7 +280,8 @@ class _Outlet(wiring.Component):
         super().__init__(
             {
                 "block": In(64).array(lanes),
-                "capture": In(1),
+                "copy": In(1, init=1),
+                "begin": In(1),
                 "size": In(range(lanes * WORD_BYTES + 1)),
                 "closes": In(1),
                 "empty": Out(1),
@@ -284,7 +291,7 @@ class _Outlet(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        lanes = [Signal(64, name=f"lane{n}") for n in range(len(self.block))]
+        lanes = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(len(self.block))]
         index, words_after = Signal(range(len(lanes))), Signal(range(len(lanes)))
         word = new_stream(data.StructLayout({"keep": WORD_BYTES, "last": 1}), "word")
         picked = buffered(m, "buffer", self.o)
@@ -305,8 +312,9 @@ class _Outlet(wiring.Component):
             word.payload.keep.eq(keep),
             word.payload.last.eq(ends & self.closes),
         ]
-        with m.If(self.capture):
+        with m.If(self.copy):
             m.d.sync += [lane.eq(port) for lane, port in zip(lanes, self.block, strict=True)]
+        with m.If(self.begin):
             m.d.sync += [word.valid.eq(1), index.eq(0), words_after.eq(self.size[3:] - 1)]
             if not self._whole_words:
                 tail = self.size[:3]
