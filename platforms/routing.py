@@ -9,6 +9,7 @@ from typing import Any
 
 from . import tools
 from .files import cached
+from .spacing import spacing_for
 
 __all__: list[str] = []
 
@@ -27,6 +28,8 @@ _RESOURCES = {
 @dataclass(frozen=True)
 class Device:
     name: str
+    #: Its maker's name for it.
+    part: str
     tool: str
     arguments: tuple[str, ...]
     #: How many of a design's ports its package can carry.
@@ -36,12 +39,17 @@ class Device:
 ECP5_PLACER = ("--placer", "static")
 ECP5_85F = Device(
     "ECP5 LFE5U-85F, speed grade 6",
+    "LFE5U-85F",
     "nextpnr-ecp5",
     ("--85k", "--package", "CABGA381", "--speed", "6", "--freq", "100", *ECP5_PLACER),
     pins=205,
 )
 ICE40_UP5K = Device(
-    "iCE40 UP5K", "nextpnr-ice40", ("--up5k", "--package", "sg48", "--freq", "50"), pins=39
+    "iCE40 UP5K",
+    "iCE40UP5K",
+    "nextpnr-ice40",
+    ("--up5k", "--package", "sg48", "--freq", "50"),
+    pins=39,
 )
 
 
@@ -66,7 +74,8 @@ def port_bits(netlist: Path, top: str) -> int:
     return sum(len(port["bits"]) for port in ports.values())
 
 
-def route(netlist: Path, device: Device, seed: int, *, constraints: str = "") -> Routed:
+def route(netlist: Path, device: Device, seed: int, *, luts: int, constraints: str = "") -> Routed:
+    spacing = spacing_for(device.part, luts)
     arguments = [*device.arguments, "--json", "top.json", "--seed", str(seed)]
     arguments += ["--timing-allow-fail", "--report", "report.json", "--log", "log.txt"]
 
@@ -74,6 +83,8 @@ def route(netlist: Path, device: Device, seed: int, *, constraints: str = "") ->
         shutil.copy(netlist, folder / "top.json")
         (folder / "pins").write_text(constraints, encoding="utf-8")
         _require_room(device, arguments, folder)
+        if spacing:
+            spacing.apply(folder / "top.json")
         tools.yowasp(device.tool, f"Placing and routing, seed {seed}", arguments, folder)
         (folder / "top.json").unlink()
 
@@ -82,13 +93,14 @@ def route(netlist: Path, device: Device, seed: int, *, constraints: str = "") ->
         netlist.parent.name,
         *arguments,
         tools.version(device.tool),
-        *filter(None, [constraints]),
+        *filter(None, [constraints, spacing and repr(spacing)]),
     ]
     folder = cached("routing", inputs, build)
     report = json.loads((folder / "report.json").read_text())
     (clock,) = report["fmax"].values()
+    spacers = {"TRELLIS_COMB": len(spacing.spacers)} if spacing else {}
     used = {
-        name: (counts["used"], counts["available"])
+        name: (counts["used"] - spacers.get(cell, 0), counts["available"])
         for cell, name in _RESOURCES.items()
         if (counts := report["utilization"].get(cell))
     }

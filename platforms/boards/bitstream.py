@@ -107,13 +107,17 @@ def _prepare(design: Design, board: Board, mhz: float, baud: int) -> _Job:
 def _build(job: _Job, flow: OpenFlow) -> tuple[dict[str, Any], bytes]:
     board, platform = job.board, job.board.platform
     netlist = run_yosys(job.verilog, board.family)
+    area = area_of(netlist, board.family)
     device = Device(
         f"{platform.device} of {board.name}",
+        platform.device,
         f"nextpnr-{board.family}",
         (*flow.router_arguments(platform), "--freq", f"{job.pll.mhz:g}"),
     )
     try:
-        routed = route(netlist / "top.json", device, 1, constraints=job.constraints)
+        routed = route(
+            netlist / "top.json", device, 1, luts=area["lut"], constraints=job.constraints
+        )
     except DoesNotFit as error:
         raise DoesNotFit(f"{job.design.name} {error}; {_advice(job.design, [])}") from None
     if routed.mhz < job.pll.mhz:
@@ -133,7 +137,6 @@ def _build(job: _Job, flow: OpenFlow) -> tuple[dict[str, Any], bytes]:
         (folder / "routed").unlink()
 
     packed = cached("bitstream", [routed.folder.name, *flow.packer], pack)
-    area = area_of(netlist, board.family)
     figures = {name: area[name] for name in ("lut", "ff", "dsp", "bram")}
     figures |= {"mhz": round(routed.mhz, 2), "used": routed.used}
     return figures, (packed / "bitstream").read_bytes()

@@ -28,10 +28,10 @@ _TRANSFORMS: list[dict[str, Any]] = [
     {"n": 1024, "q": 12289, "butterflies": 4},
 ]
 _BUILDS = [
-    ("frodokem-640-shake", "fast", "ulx3s-85f"),
-    ("ml-kem-768", "tiny", "icebreaker"),
+    Build(Point.named("frodokem-640-shake", preset="fast"), "ulx3s-85f", mhz=65),
+    Build(Point.named("ml-kem-768", preset="tiny"), "icebreaker"),
     *(
-        ("ml-kem-512", "tiny", board)
+        Build(Point.named("ml-kem-512", preset="tiny"), board)
         for board in ("icebreaker", "colorlight-5a-75b", "ulx3s-25f", "ecpix-5-85f")
     ),
 ]
@@ -47,8 +47,7 @@ def full_plan(cores: Collection[str], seeds: int) -> list[Measure | Build]:
     routed = [Point.named(entry.name) for entry in catalog.CORES if _in_full(entry, cores)]
     jobs: list[Measure | Build] = [Measure(p, seeds=seeds * (p in routed)) for p in points]
     if seeds:
-        builds = (row for row in _BUILDS if not cores or row[0] in cores)
-        jobs += [Build(Point.named(core, preset=preset), board) for core, preset, board in builds]
+        jobs += [build for build in _BUILDS if not cores or build.point.core in cores]
     return jobs
 
 

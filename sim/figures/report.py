@@ -11,7 +11,7 @@ from ...platforms.workers import Workers
 from .batch import run_jobs
 from .page import markdown
 from .peers import counterpart, paper_rows, peers_of
-from .rows import Build, Measure, Row
+from .rows import Build, Measure
 from .web import web_page
 
 __all__: list[str] = []
@@ -31,8 +31,9 @@ def make_report(plan: Sequence[Measure | Build], workers: Workers) -> Report:
     done = [(job, row) for job in plan if (row := outcomes[job].row)]
     rows = {job.point: row for job, row in done if isinstance(job, Measure) and row["ops"]}
     boards = {job: row for job, row in done if isinstance(job, Build)}
-    for point, row in rows.items():
-        _borrow_clock(row, boards.get(Build(point, _REFERENCE_BOARD)))
+    for job, built in boards.items():
+        if job.board == _REFERENCE_BOARD and (row := rows.get(job.point)) and not row["mhz"]:
+            row |= {key: built[key] for key in ("mhz", "ops_per_second", "board")}
     return origin | {
         "rows": list(rows.values()),
         "boards": list(boards.values()),
@@ -41,11 +42,6 @@ def make_report(plan: Sequence[Measure | Build], workers: Workers) -> Report:
         "paper": [theirs for theirs in paper_rows() if counterpart(theirs) in rows],
         "failures": [f"{job}: {error}" for job in plan if (error := outcomes[job].error)],
     }
-
-
-def _borrow_clock(row: Row, built: Row | None) -> None:
-    if built and not row["mhz"]:
-        row |= {key: built[key] for key in ("mhz", "ops_per_second", "board")}
 
 
 def write_report(report: Report, folder: Path) -> list[Path]:

@@ -69,12 +69,14 @@ class Build:
 
     point: Point
     board: str
+    #: None for the board's own clock.
+    mhz: float | None = None
 
     def __call__(self) -> Row:
         design = self.point.design
         cycles = core_cycles(design)["cycles"]
         with tempfile.TemporaryDirectory() as folder:
-            built = build_bitstream(design, self.board, folder)
+            built = build_bitstream(design, self.board, folder, mhz=self.mhz)
         figures = {key: built[key] for key in ("board", "used", "clock_mhz", "mhz")}
         speed = {"cycles": cycles, "ops_per_second": rates(cycles, built["mhz"])}
         return describe(design) | figures | speed

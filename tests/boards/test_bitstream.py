@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from amaranth import Signal
 
-from pqhdl.platforms import tools
+from pqhdl.platforms import spacing, tools
 from pqhdl.platforms.boards.catalog import BOARDS, find_board
 from pqhdl.platforms.boards.clocks import ecp5_pll, ice40_pll
 from support.cores import case
@@ -132,3 +132,31 @@ def test_flash_says_what_to_install_before_it_builds(pqhdl, tmp_path, monkeypatc
     status, _, err = pqhdl("flash", "ml-kem-768", "--board", "ulx3s-85f")
     assert (status, err.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
     assert "apt install openfpgaloader" in err
+
+
+def test_only_a_large_design_on_a_large_part_is_spread():
+    chosen = spacing.spacing_for("LFE5U-85F", 30_000)
+    assert len(set(chosen.spacers)) == pytest.approx(83_640 / 3, rel=0.1)
+    assert len(set(chosen.multipliers)) == 156
+    assert chosen == spacing.spacing_for("LFE5UM5G-85F", 30_000)
+    for part, luts in (("LFE5U-85F", 17_000), ("LFE5U-85F", 47_000), ("LFE5U-45F", 30_000)):
+        assert not spacing.spacing_for(part, luts)
+
+
+@pytest.mark.parametrize(("count", "placed"), [(78, 0), (79, 79), (156, 156)])
+def test_many_multipliers_get_a_site_each(tmp_path, count, placed):
+    cells = {f"m{n}": {"type": "MULT18X18D", "attributes": {}} for n in range(count)}
+    netlist = tmp_path / "top.json"
+    netlist.write_text(json.dumps({"modules": {"a": {"attributes": {"top": 1}, "cells": cells}}}))
+    spacing.spacing_for("LFE5U-85F", 30_000).apply(netlist)
+    after = json.loads(netlist.read_text())["modules"]["a"]["cells"]
+    assert len({after[name]["attributes"].get("BEL") for name in cells} - {None}) == placed
+
+
+@pytest.mark.exhaustive
+def test_spacers_are_not_counted(pqhdl, monkeypatch):
+    command = ("bitstream", *TINY, "--board", "ulx3s-85f", "--mhz", 50, "--json")
+    packed = json.loads(pqhdl(*command)[1])
+    monkeypatch.setattr(spacing, "_SPREAD", range(10_000))
+    spread = json.loads(pqhdl(*command)[1])
+    assert (spread["used"], spread["mhz"] == packed["mhz"]) == (packed["used"], False)
