@@ -88,7 +88,8 @@ def _sweep(args: argparse.Namespace) -> Sweep:
         if args.target not in (None, board.family):
             raise InputError(f"{board.name} is {board.family}; leave out --target")
         room = {"lut": int(board.capacity["lut"] * FAMILIES[board.family].routable)}
-        target, bus, limits = board.family, args.bus or "uart", board.capacity | room | limits
+        limits = {name: min(n, (room | limits).get(name, n)) for name, n in board.capacity.items()}
+        target, bus = board.family, args.bus or "uart"
     elif not limits:
         raise InputError("say what must fit: --board, --max-lut, --max-dsp or --max-bram")
     choices = {

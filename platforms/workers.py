@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import time
 from abc import ABC, abstractmethod
@@ -70,7 +71,9 @@ def _serve(job: Job, pipe: Any) -> None:
         try:
             outcome = job()
         except Exception as error:
-            outcome = error
+            outcome = RuntimeError(str(error))
+            with suppress(Exception):  # not every error can be rebuilt from its pickle
+                outcome = pickle.loads(pickle.dumps(error))
         pipe.send(outcome)
 
 

@@ -11,6 +11,8 @@ from ..platforms.files import check_writable, replacing
 __all__: list[str] = []
 
 _SUFFIXES = (".png", ".svg", ".pdf")
+#: Where a decade has ticks, by the least ratio of an axis's ends.
+_TICKS = ((300, (1,)), (5, (1, 2, 5)), (0, (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)))
 
 
 def check_plot(path: Path) -> None:
@@ -33,7 +35,7 @@ def use_log_scales(panel: Any) -> None:
     panel.margins(0.1)
     for axis, limits in ((panel.xaxis, panel.get_xlim()), (panel.yaxis, panel.get_ylim())):
         span = limits[1] / limits[0]
-        steps = (1,) if span > 300 else (1, 2, 5) if span > 5 else (1, 1.5, 2, 3, 5, 7)
+        steps = next(steps for least, steps in _TICKS if span >= least)
         axis.set_major_locator(LogLocator(subs=steps))
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axis.set_minor_formatter(NullFormatter())

@@ -46,8 +46,11 @@ def spread_constant(constant: Value) -> Value:
     return Cat(places.get(bit, Const(0)) for bit in range(64))
 
 
-def theta_rho_pi(m: Module, state: list[Value], **attrs: str) -> list[Value]:
-    """A round's linear steps, with ``attrs`` on the result. Lane (x, y) is ``state[x + 5y]``."""
+def theta_rho_pi(m: Module, state: list[Value], *, pinned: bool = False) -> list[Value]:
+    """The linear steps of a round. Lane (x, y) is ``state[x + 5 * y]``.
+
+    ``pinned`` holds synthesis to one LUT for each bit, of the state and two parities.
+    """
 
     def named(name: str, value: Value, **attrs: str) -> Signal:
         signal = Signal(64, name=name, attrs=attrs)
@@ -55,18 +58,19 @@ def theta_rho_pi(m: Module, state: list[Value], **attrs: str) -> list[Value]:
         return signal
 
     parity = [named(f"parity{x}", reduce(xor, state[x::5])) for x in range(5)]
-    moved = {}
+    effects = [[parity[x - 1], parity[(x + 1) % 5].rotate_left(1)] for x in range(5)]
+    if not pinned:
+        effects = [[named(f"effect{x}", reduce(xor, terms))] for x, terms in enumerate(effects)]
+    moved, attrs = {}, {"keep": "true"} if pinned else {}
     for (x, y), offset in ROTATIONS.items():
-        left, right = parity[x - 1], parity[(x + 1) % 5].rotate_left(1)
-        theta = named(f"theta{x}{y}", state[x + 5 * y] ^ left ^ right, **attrs)
+        theta = named(f"theta{x}{y}", reduce(xor, effects[x], state[x + 5 * y]), **attrs)
         moved[y, (2 * x + 3 * y) % 5] = theta.rotate_left(offset)
     return [moved[x, y] for y in range(5) for x in range(5)]
 
 
 def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
     """One round as combinational logic."""
-    # Kept, each bit is one small LUT. Left free, a mapper spends up to 700 more on a round.
-    moved = theta_rho_pi(m, state, keep="true")
+    moved = theta_rho_pi(m, state, pinned=True)  # or a mapper spends up to 700 LUTs more
     rows = [moved[n : n + 5] for n in range(0, LANES, 5)]
     chi = [row[x] ^ (~row[(x + 1) % 5] & row[(x + 2) % 5]) for row in rows for x in range(5)]
     return [chi[0] ^ constant, *chi[1:]]

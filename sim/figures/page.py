@@ -95,7 +95,7 @@ def _cores(report: Report) -> str:
         _name(row)
         | {"Cycles": row["cycles"], **_area(row)}
         | {"LUT x cycles, millions": _millions(row["lut_cycles"])}
-        | {"Over the floor": _rounded(row["floor_ratio"], 2)}
+        | {"Ratio to the floor": _rounded(row["floor_ratio"], 2)}
         for row in whole_rows(report)
     )
 

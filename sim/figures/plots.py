@@ -39,6 +39,7 @@ def area_against_time(report: Report) -> Iterator[tuple[str, Any]]:
         op = rows[0]["ops"][-1]
         marks = [*_our_marks(rows, op), *_peer_marks(peers, op)]
         timed = any(row["mhz"] for row in rows)
+        marks = [mark for mark in marks if mark.cycles or timed]
         figure = new_figure(12, 4.4)
         panels = figure.subplots(1, 1 + timed, squeeze=False)[0]
         handles = [panels[0].plot([], [], **mark.style)[0] for mark in marks]

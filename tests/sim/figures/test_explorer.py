@@ -77,7 +77,7 @@ def test_the_last_line_generates_the_best(explore, tmp_path, arguments, options,
 
 
 def test_a_board_sets_the_target_and_the_limits(explore):
-    _, report = explore("ml-kem-512 --board icebreaker --max-dsp 2 --json")
+    _, report = explore("ml-kem-512 --board icebreaker --max-dsp 2 --max-bram 99 --json")
     assert (report["target"], report["limits"]) == ("ice40", {"lut": 3520, "dsp": 2, "bram": 30})
     assert {point["options"]["memories"] for point in report["points"]} == {"bram"}
 
