@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,8 +75,10 @@ def port_bits(netlist: Path, top: str) -> int:
     return sum(len(port["bits"]) for port in ports.values())
 
 
-def route(netlist: Path, device: Device, seed: int, *, luts: int, constraints: str = "") -> Routed:
-    spacing = spacing_for(device.part, luts)
+def route(
+    netlist: Path, device: Device, seed: int, *, area: Mapping[str, Any], constraints: str = ""
+) -> Routed:
+    spacing = spacing_for(device.part, area["lut"], area["dsp"])
     arguments = [*device.arguments, "--json", "top.json", "--seed", str(seed)]
     arguments += ["--timing-allow-fail", "--report", "report.json", "--log", "log.txt"]
 

@@ -150,7 +150,7 @@ def synthesize(
     if device and seeds:
         if port_bits(folder / "top.json", top) > device.pins:
             folder = run_yosys(convert(Pins(ScanWrapper(on_bus(design, bus))), top), target)
-        runs = [route(folder / "top.json", device, seed, luts=report["lut"]) for seed in seeds]
+        runs = [route(folder / "top.json", device, seed, area=report) for seed in seeds]
         runs.sort(key=lambda run: run.mhz)
         report["tools"][device.tool] = tools.version(device.tool)
         report |= {

@@ -115,9 +115,7 @@ def _build(job: _Job, flow: OpenFlow) -> tuple[dict[str, Any], bytes]:
         (*flow.router_arguments(platform), "--freq", f"{job.pll.mhz:g}"),
     )
     try:
-        routed = route(
-            netlist / "top.json", device, 1, luts=area["lut"], constraints=job.constraints
-        )
+        routed = route(netlist / "top.json", device, 1, area=area, constraints=job.constraints)
     except DoesNotFit as error:
         raise DoesNotFit(f"{job.design.name} {error}; {_advice(job.design, [])}") from None
     if routed.mhz < job.pll.mhz:

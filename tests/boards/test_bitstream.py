@@ -135,22 +135,36 @@ def test_flash_says_what_to_install_before_it_builds(pqhdl, tmp_path, monkeypatc
 
 
 def test_only_a_large_design_on_a_large_part_is_spread():
-    chosen = spacing.spacing_for("LFE5U-85F", 30_000)
+    chosen = spacing.spacing_for("LFE5U-85F", 30_000, 128)
     assert len(set(chosen.spacers)) == pytest.approx(83_640 / 3, rel=0.1)
     assert len(set(chosen.multipliers)) == 156
-    assert chosen == spacing.spacing_for("LFE5UM5G-85F", 30_000)
+    assert chosen == spacing.spacing_for("LFE5UM5G-85F", 30_000, 128)
     for part, luts in (("LFE5U-85F", 17_000), ("LFE5U-85F", 47_000), ("LFE5U-45F", 30_000)):
-        assert not spacing.spacing_for(part, luts)
+        assert not spacing.spacing_for(part, luts, 12)
+
+
+def sites_given(tmp_path, cells, luts):
+    netlist = tmp_path / "top.json"
+    netlist.write_text(json.dumps({"modules": {"a": {"attributes": {"top": 1}, "cells": cells}}}))
+    spacing.spacing_for("LFE5U-85F", luts, len(cells)).apply(netlist)
+    after = json.loads(netlist.read_text())["modules"]["a"]["cells"]
+    return [after[name]["attributes"].get("BEL") for name in cells]
 
 
 @pytest.mark.parametrize(("count", "placed"), [(78, 0), (79, 79), (156, 156)])
 def test_many_multipliers_get_a_site_each(tmp_path, count, placed):
     cells = {f"m{n}": {"type": "MULT18X18D", "attributes": {}} for n in range(count)}
-    netlist = tmp_path / "top.json"
-    netlist.write_text(json.dumps({"modules": {"a": {"attributes": {"top": 1}, "cells": cells}}}))
-    spacing.spacing_for("LFE5U-85F", 30_000).apply(netlist)
-    after = json.loads(netlist.read_text())["modules"]["a"]["cells"]
-    assert len({after[name]["attributes"].get("BEL") for name in cells} - {None}) == placed
+    assert len(set(sites_given(tmp_path, cells, 30_000)) - {None}) == placed
+
+
+def test_multipliers_that_share_a_factor_are_gathered_side_by_side(tmp_path):
+    cell = {"type": "MULT18X18D", "attributes": {}}
+    cells = {f"m{n}": cell | {"connections": {"A0": [n % 4]}} for n in range(32)}
+    places = [re.findall(r"\d+", site)[:2] for site in sites_given(tmp_path, cells, 11_000)]
+    for factor in range(4):
+        columns, rows = zip(*places[factor::4], strict=True)
+        assert len(set(rows)) == 1
+        assert max(map(int, columns)) - min(map(int, columns)) < 20
 
 
 @pytest.mark.exhaustive
