@@ -5,8 +5,8 @@ empty tiles around it, but several side by side never do. It has no setting for 
 row of tiles is filled with LUTs that have no wires.
 
 It also places multipliers last, and if they are many, some land across the chip from their
-registers. So they get their sites first: in a large design from left to right, in the order of their
-names; in another around the middle, with those that share a factor side by side.
+registers. So they get their sites first: in a large design from left to right, in the order of
+their names; in another around the middle, with those that share a factor side by side.
 """
 
 import json
