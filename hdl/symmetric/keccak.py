@@ -49,7 +49,7 @@ def spread_constant(constant: Value) -> Value:
 def theta_rho_pi(m: Module, state: list[Value], *, pinned: bool = False) -> list[Value]:
     """The linear steps of a round. Lane (x, y) is ``state[x + 5 * y]``.
 
-    ``pinned`` holds synthesis to one LUT for each bit, of the state and two parities.
+    ``pinned`` steers synthesis to one LUT for each bit, of the state and two parities.
     """
 
     def named(name: str, value: Value, **attrs: str) -> Signal:
@@ -70,7 +70,7 @@ def theta_rho_pi(m: Module, state: list[Value], *, pinned: bool = False) -> list
 
 def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
     """One round as combinational logic."""
-    moved = theta_rho_pi(m, state, pinned=True)  # or a mapper spends up to 700 LUTs more
+    moved = theta_rho_pi(m, state, pinned=True)  # most often the smaller
     rows = [moved[n : n + 5] for n in range(0, LANES, 5)]
     chi = [row[x] ^ (~row[(x + 1) % 5] & row[(x + 2) % 5]) for row in rows for x in range(5)]
     return [chi[0] ^ constant, *chi[1:]]

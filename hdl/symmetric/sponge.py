@@ -122,7 +122,7 @@ class Sponge(wiring.Component):
             squeezing_more.eq(job.length > rate),
             state.constant.eq(choose(next_round, constants)),
             *(pulse.eq(0) for pulse in (state.step, state.absorb, state.clear)),
-            *(pulse.eq(0) for pulse in (outlet.copy, outlet.begin)),
+            *(pulse.eq(0) for pulse in (outlet.copy, outlet.begun)),
         ]
 
         def step() -> None:
@@ -151,7 +151,7 @@ class Sponge(wiring.Component):
             with m.State("SQUEEZE"), m.If(outlet.empty):
                 m.d.sync += [
                     outlet.copy.eq(1),
-                    outlet.begin.eq(1),
+                    outlet.begun.eq(1),
                     outlet.size.eq(Mux(squeezing_more, rate, job.length)),
                     outlet.closes.eq(~squeezing_more),
                     job.length.eq(job.length - rate),
@@ -265,11 +265,11 @@ class _Inlet(wiring.Component):
 
 
 class _Outlet(wiring.Component):
-    """Holds a copy of the rate, taken on ``copy``. From ``begin`` it gives ``size`` bytes of it."""
+    """Holds the rate as it was at ``copy``. Once ``begun``, it gives ``size`` bytes of it."""
 
     block: Any
     copy: Signal
-    begin: Signal
+    begun: Signal
     size: Signal
     closes: Signal
     empty: Signal
@@ -281,7 +281,7 @@ class _Outlet(wiring.Component):
             {
                 "block": In(64).array(lanes),
                 "copy": In(1, init=1),
-                "begin": In(1),
+                "begun": In(1),
                 "size": In(range(lanes * WORD_BYTES + 1)),
                 "closes": In(1),
                 "empty": Out(1),
@@ -314,7 +314,7 @@ class _Outlet(wiring.Component):
         ]
         with m.If(self.copy):
             m.d.sync += [lane.eq(port) for lane, port in zip(lanes, self.block, strict=True)]
-        with m.If(self.begin):
+        with m.If(self.begun):
             m.d.sync += [word.valid.eq(1), index.eq(0), words_after.eq(self.size[3:] - 1)]
             if not self._whole_words:
                 tail = self.size[:3]

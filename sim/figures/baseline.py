@@ -15,7 +15,6 @@ from .rows import AREA, Row
 __all__: list[str] = []
 
 COMMITTED = Path(__file__).with_suffix(".json")
-#: Synthesis moves area by about this much when nothing has really changed.
 AREA_PERCENT = 3
 _IDENTITY = ("core", "ops", "masked")
 _LARGEST_FILE = 1 << 26

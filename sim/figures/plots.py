@@ -41,7 +41,7 @@ def area_against_time(report: Report) -> Iterator[tuple[str, Any]]:
         timed = any(row["mhz"] for row in rows)
         marks = [mark for mark in marks if mark.cycles or timed]
         figure = new_figure(12, 4.4)
-        panels = figure.subplots(1, 1 + timed, squeeze=False)[0]
+        panels = figure.subplots(1, 1 + timed, sharex=True, squeeze=False)[0]
         handles = [panels[0].plot([], [], **mark.style)[0] for mark in marks]
         for mark in marks:
             times = (mark.cycles, mark.rate and 1e6 / mark.rate)
