@@ -1,7 +1,7 @@
 """Help for nextpnr's placer on an ECP5 85F.
 
 nextpnr packs logic tightly however much room there is. One Keccak core then routes, by way of the
-empty tiles around it, but several side by side never do. It has no setting for this, so every third
+empty tiles around it, but several side by side stall. It has no setting for this, so every third
 row of tiles is filled with LUTs that have no wires.
 
 It also places multipliers last, and if they are many, some land across the chip from their
