@@ -22,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="a NIST .rsp file, or ACVP JSON: an internalProjection, or a prompt and its results",
+        help="a NIST .rsp file, NewHope's exchanges of 2016, or ACVP JSON: an internalProjection, "
+        "or a prompt and its results",
     )
     add_engine_argument(parser)
 

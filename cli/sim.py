@@ -9,7 +9,8 @@ from ..platforms.export import describe
 from ..sim import Simulation
 from ..sim.engines import DEFAULT_ENGINE
 from ..sim.kat.check import check_record
-from ..sim.kat.records import PUBLISHED_DIGESTS, model_record, record_faults
+from ..sim.kat.digests import DESIGNERS_DIGESTS, PUBLISHED_DIGESTS, UNOFFICIAL_DIGESTS
+from ..sim.kat.records import model_record, record_faults
 from ..sim.serial.server import serve
 from .common import (
     add_design_arguments,
@@ -21,6 +22,12 @@ from .common import (
 )
 
 __all__: list[str] = []
+
+_SOURCES = {
+    "NIST's": PUBLISHED_DIGESTS,
+    "the designers'": DESIGNERS_DIGESTS,
+    "the non-standard variant's": UNOFFICIAL_DIGESTS,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -96,7 +103,8 @@ def _print(args: argparse.Namespace, core: Simulation, failures: list[str]) -> N
     for failure in failures:
         print(f"FAILED {failure}")
     if not failures:
-        source = "NIST's" if core.design.name in PUBLISHED_DIGESTS else "the non-standard variant's"
-        print(f"Passed: the hardware matches the model and {source} first known answer.")
+        sources = (source for source, digests in _SOURCES.items() if core.design.name in digests)
+        known = "".join(f" and {source} first known answer" for source in sources)
+        print(f"Passed: the hardware matches the model{known}.")
     if args.vcd:
         print(f"Waveform: {args.vcd}")

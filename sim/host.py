@@ -1,7 +1,7 @@
 """The host's side of the port protocol, over any transport."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from ..hdl import InputError, Operation, Status
@@ -16,6 +16,9 @@ _MEANINGS = {
     Status.INVALID: "the signature or ciphertext is invalid",
     Status.RETRY: "these coins did not serve",
 }
+
+#: HILA5's own limit. An attempt fails about once in a hundred.
+ATTEMPTS = 100
 
 
 class CoreError(RuntimeError):
@@ -63,8 +66,12 @@ class Host:
         return public_key, secret_key
 
     def encaps(self, public_key: bytes, coins: bytes | None = None) -> tuple[bytes, bytes]:
-        """The ciphertext and the shared secret."""
-        ciphertext, shared_secret = self.call("encaps", public_key, self._coins("encaps", coins))
+        """The ciphertext and the shared secret. Coins that it draws itself, it may draw again."""
+        size = self._operation("encaps").operands[-1].redrawn
+        redraw = (lambda attempt: secrets.token_bytes(size)) if coins is None else None
+        ciphertext, shared_secret = self.call(
+            "encaps", public_key, self._coins("encaps", coins), redraw=redraw
+        )
         return ciphertext, shared_secret
 
     def decaps(self, secret_key: bytes, ciphertext: bytes) -> bytes:
@@ -72,10 +79,17 @@ class Host:
         (shared_secret,) = self.call("decaps", secret_key, ciphertext)
         return shared_secret
 
-    def call(self, name: str, *operands: bytes, check_lengths: bool = True) -> list[bytes]:
+    def call(
+        self,
+        name: str,
+        *operands: bytes,
+        check_lengths: bool = True,
+        redraw: Callable[[int], bytes] | None = None,
+    ) -> list[bytes]:
         """Run an operation by name. Raises :class:`CoreError` if the core refuses it.
 
-        Without ``check_lengths``, an operand of the wrong length goes on to the core.
+        Without ``check_lengths``, an operand of the wrong length goes on to the core. If coins
+        do not serve, ``redraw(attempt)`` gives bytes for their end, which push out as many in front.
         """
         operation = self._operation(name)
         fields = (operation.plain or operation).operands
@@ -87,6 +101,14 @@ class Host:
             if check_lengths and len(operand) != field.size:
                 raise InputError(f"{field.name} must be {field.size} bytes, not {len(operand)}")
         packets = split_operands(operation, operands, secrets.token_bytes)
+        for attempt in range(ATTEMPTS - 1) if redraw and fields[-1].redrawn else ():
+            try:
+                return self.exchange(name, packets)
+            except CoreError as error:
+                if error.status != Status.RETRY or not redraw:
+                    raise
+                more = redraw(attempt)
+                packets[-1] = packets[-1][len(more) :] + more
         return join_results(operation, self.exchange(name, packets))
 
     def exchange(self, name: str, packets: Sequence[bytes]) -> list[bytes]:

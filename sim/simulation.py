@@ -60,10 +60,10 @@ class Simulation(Host):
         self._closed = False
         super().__init__(self._link, self.design.operations)
 
-    def call(self, name: str, *operands: bytes, check_lengths: bool = True) -> list[bytes]:
+    def call(self, name: str, *operands: bytes, **settings: Any) -> list[bytes]:
         self._require_open()
         before = self._link.probe_counts()
-        results = super().call(name, *operands, check_lengths=check_lengths)
+        results = super().call(name, *operands, **settings)
         units = self.profile[name] = {}
         for probe, count in self._link.probe_counts().items():
             unit, _, kind = probe.rpartition("_")

@@ -5,10 +5,14 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..stream.stages import delayed, staged
-from .modular import PRODUCT_LATENCY, montgomery_product, subtract, wrap
+from .modular import montgomery_product, subtract, wrap
 from .modulus import Modulus
 
 __all__: list[str] = []
+
+
+def butterfly_latency(modulus: Modulus) -> int:
+    return modulus.product_latency + 2
 
 
 class Butterfly(wiring.Component):
@@ -35,11 +39,9 @@ class Butterfly(wiring.Component):
     x: Signal
     y: Signal
 
-    latency = PRODUCT_LATENCY + 2
-
     def __init__(self, modulus: Modulus, *, pointwise: bool = False) -> None:
         self._modulus, self._pointwise = modulus, pointwise
-        bits = modulus.bits
+        self.latency, bits = butterfly_latency(modulus), modulus.bits
         ports = {"a": In(bits), "b": In(bits), "w": In(bits), "y": Out(bits)}
         super().__init__(ports if pointwise else {**ports, "inverse": In(1), "x": Out(bits)})
 
@@ -56,9 +58,10 @@ class Butterfly(wiring.Component):
         product = montgomery_product(m, "bw", modulus, factor, staged(m, "twiddle", self.w))
 
         doubled = staged(m, "doubled", a + Mux(self.inverse, b, a))
+        doubled = delayed(m, doubled, modulus.product_latency - 3, "doubled")
         halved = (doubled - Mux(doubled[0], modulus.q, 0))[1:]
         mean = staged(m, "mean", wrap(modulus, staged(m, "halved", halved)))
-        early_inverse = delayed(m, self.inverse, PRODUCT_LATENCY, "inverse")
+        early_inverse = delayed(m, self.inverse, modulus.product_latency, "inverse")
         inverse = staged(m, "inverse_late", early_inverse)
         mean_less_q = staged(m, "mean_less_q", mean - modulus.q)
         minuend = staged(m, "minuend", Mux(early_inverse, 0, mean))

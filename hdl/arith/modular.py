@@ -1,16 +1,13 @@
 """Arithmetic modulo a prime. Operands and results lie in [0, q) unless a docstring says more."""
 
-from amaranth import Module, Mux, Value
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import data, wiring
 
 from ..stream.stages import Stream, delayed, pipeline, staged, stream_in, stream_out
 from ..tables import lookup, times_constant
-from .modulus import Modulus, Reduction
+from .modulus import DSP_BITS, Modulus, Reduction
 
 __all__: list[str] = []
-
-#: Cycles that :func:`montgomery_product` takes, whatever the modulus.
-PRODUCT_LATENCY = 3
 
 
 def wrap(modulus: Modulus, value: Value) -> Value:
@@ -35,12 +32,12 @@ def subtract(modulus: Modulus, a: Value, b: Value) -> Value:
 def montgomery_product(
     m: Module, name: str, modulus: Modulus, a: Value, b: Value, *, unhurried: bool = False
 ) -> Value:
-    """``a * b / R``, from a register. One operand may be as large as R - 1.
+    """``a * b / R``, after ``modulus.product_latency`` cycles. One operand may be up to R - 1.
 
     ``unhurried`` takes a cycle more, and so cuts the longest path in two.
     """
     q, bits = modulus.q, modulus.bits
-    product = staged(m, f"{name}_product", a * b)
+    product = staged(m, f"{name}_product", _in_parts(m, name, a, b) if modulus.is_split else a * b)
     if modulus.reduction is Reduction.MULTIPLIERS:
         multiple = staged(m, f"{name}_multiple", (product[:bits] * pow(q, -1, 1 << bits))[:bits])
         reduced = staged(m, f"{name}_high", product[bits:]) - (multiple * q)[bits:]
@@ -48,9 +45,20 @@ def montgomery_product(
         first, second = modulus.digits
         half = _clear_digit(modulus, product, first)[: 2 * bits - first + 1]
         reduced = _clear_digit(modulus, staged(m, f"{name}_half", half.as_signed()), second)
-    if unhurried:
+    for _ in range(unhurried + modulus.is_split):
         reduced = staged(m, f"{name}_reduced", reduced[: bits + 1])
     return staged(m, name, wrap(modulus, reduced))
+
+
+def _in_parts(m: Module, name: str, a: Value, b: Value) -> Value:
+    """``a * b`` a cycle later, from two DSPs. The top bit of ``a`` only selects ``b``."""
+    wide, narrow = DSP_BITS
+    low = staged(m, f"{name}_low", a[:wide] * b[:narrow])
+    high = staged(m, f"{name}_high", a[:wide] * b[narrow:])
+    top = staged(m, f"{name}_top", Mux(a[wide:].any(), b, 0))
+    upper = low[narrow:] + high
+    upper = Cat(upper[: wide - narrow], upper[wide - narrow :] + top)
+    return Cat(low[:narrow], upper)[: len(a) + len(b)]
 
 
 def _clear_digit(modulus: Modulus, value: Value, digit: int) -> Value:
@@ -63,7 +71,7 @@ def _clear_digit(modulus: Modulus, value: Value, digit: int) -> Value:
 
 
 class ModularUnit(wiring.Component):
-    """The sum, difference and product of ``a`` and ``b``: a pair a cycle, with a latency of 7."""
+    """The sum, difference and product of ``a`` and ``b``: a pair a cycle, in a pipeline."""
 
     i: Stream
     o: Stream
@@ -84,12 +92,13 @@ class ModularUnit(wiring.Component):
         m = Module()
         modulus, a, b, results = self._modulus, self.i.payload.a, self.i.payload.b, self.o.payload
         r_squared = Value.cast(modulus.montgomery(modulus.montgomery(1)))
-        with pipeline(m, self.i, self.o, 2 * PRODUCT_LATENCY + 1):
+        latency = 2 * modulus.product_latency
+        with pipeline(m, self.i, self.o, latency + 1):
             scaled = montgomery_product(m, "scaled", modulus, a, b)
             m.d.sync += results.product.eq(
                 montgomery_product(m, "plain", modulus, scaled, r_squared)
             )
-            a, b = (delayed(m, x, 2 * PRODUCT_LATENCY, name) for x, name in ((a, "a"), (b, "b")))
+            a, b = (delayed(m, x, latency, name) for x, name in ((a, "a"), (b, "b")))
             m.d.sync += [
                 results.sum.eq(add(modulus, a, b)),
                 results.difference.eq(subtract(modulus, a, b)),

@@ -10,6 +10,8 @@ from ..tables import TABLE_BITS, signed_digits
 __all__: list[str] = []
 
 MODULI = range(3, 1 << 32)
+#: The widest unsigned operands of a 7-series DSP.
+DSP_BITS = (24, 17)
 
 
 class Reduction(enum.Enum):
@@ -51,6 +53,15 @@ class Modulus:
         if self.q % (1 << digit) == 1 and len(signed_digits(self.q >> digit)) <= 3:
             return Reduction.SHIFTS
         return Reduction.MULTIPLIERS
+
+    @property
+    def is_split(self) -> bool:
+        """Whether products are made in parts. Whole, this width would take twice the DSPs."""
+        return self.bits == DSP_BITS[0] + 1 and self.reduction is Reduction.SHIFTS
+
+    @property
+    def product_latency(self) -> int:
+        return 5 if self.is_split else 3
 
     def montgomery(self, value: int) -> int:
         """``value`` times R, which is 2^``bits``: a Montgomery product with it is a plain one."""

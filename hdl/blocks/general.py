@@ -1,6 +1,7 @@
 """The blocks of symmetric cryptography and of FrodoKEM."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ..arith.lanes import LaneGrid
@@ -9,8 +10,12 @@ from ..arith.sampler import TableSampler
 from ..design import Entry, Option, Standing
 from ..schemes.frodo import LANES, MULTIPLIER_STYLE
 from ..schemes.frodo.parameters import LEVEL_OF
-from ..symmetric.aes import STAGE_COUNTS, Aes128
-from ..symmetric.sponge import Sponge
+from ..symmetric.aes import STAGE_COUNTS, Aes
+from ..symmetric.ascon import ROUND_COUNTS, Ascon
+from ..symmetric.chacha import ChaCha20
+from ..symmetric.digests import Digests
+from ..symmetric.sha2 import Sha2
+from ..symmetric.sponge import Sponge, turboshake
 from ..symmetric.trivium import Trivium
 from .entry import block
 
@@ -25,7 +30,7 @@ def _sampler(*, n: int, samples: int) -> TableSampler:
     return TableSampler(LEVEL_OF[n].table, samples)
 
 
-def entries() -> Iterator[Entry]:
+def _hashes() -> Iterator[Entry]:
     yield block(
         "keccak",
         "SHA3-256/384/512 and SHAKE128/256",
@@ -36,12 +41,38 @@ def entries() -> Iterator[Entry]:
         "sponge",
     )
     yield block(
-        "aes-128",
-        "AES-128 encryption",
+        "turboshake",
+        "TurboSHAKE128 and TurboSHAKE256",
         Standing.STANDARD,
-        Aes128,
-        {Option("stages", STAGE_COUNTS, "rounds a cycle, in a pipeline"): (1, 2, 10)},
-        "aes",
+        lambda domain: Sponge(turboshake(domain)),
+        {Option("domain", range(1, 0x80), "the domain separation byte D"): 0x1F},
+    )
+    yield block("sha-2", "SHA-256 and SHA-512", Standing.STANDARD, lambda: Digests([Sha2()]), {})
+    yield block(
+        "ascon",
+        "Ascon-Hash256, Ascon-XOF128, and Ascon-XOF v1.2",
+        Standing.STANDARD,
+        lambda rounds: Digests([Ascon(rounds=rounds)]),
+        {Option("rounds", ROUND_COUNTS, "rounds a cycle"): (1, 2, 4)},
+    )
+
+
+def _ciphers() -> Iterator[Entry]:
+    for bits, counts in STAGE_COUNTS.items():
+        yield block(
+            f"aes-{bits}",
+            f"AES-{bits} encryption",
+            Standing.STANDARD,
+            partial(Aes, key_bits=bits),
+            {Option("stages", counts, "rounds a cycle, in a pipeline"): (1, 2, counts[-1])},
+            *["aes"] * (bits == 128),
+        )
+    yield block(
+        "chacha20",
+        "the original ChaCha20 stream cipher, with a 64-bit nonce",
+        Standing.NON_STANDARD,
+        lambda: Digests([ChaCha20()]),
+        {},
     )
     yield block(
         "trivium",
@@ -50,6 +81,11 @@ def entries() -> Iterator[Entry]:
         Trivium,
         {Option("width", range(1, 257), "keystream bits a cycle"): (1, 32, 64)},
     )
+
+
+def entries() -> Iterator[Entry]:
+    yield from _hashes()
+    yield from _ciphers()
     yield block(
         "matrix-lanes",
         "multiply-add lanes, 16 bits by 5",

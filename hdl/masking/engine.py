@@ -72,7 +72,8 @@ class MaskedEngine(Engine):
         collect(m, self._halves, words, self.link.results, self.port_idle)
 
         self._add_sponge(units)
-        self._add_rejection(units)
+        if self._halves[0].rejects:
+            self._add_rejection(units)
         self._add_scheme(units, public.o)
         masks = add_masks(m, self._masked_units)
         forward(m, seed.o, masks.seed)
@@ -87,6 +88,8 @@ class MaskedEngine(Engine):
         m.submodules.sponge = sponge = MaskedSponge(
             list(dict.fromkeys(command["function"] for command in commands)),
             longest=max(command["words"] for command in commands),
+            suffix_bytes=max(1, *(command.get("suffixed", 0) for command in commands)),
+            cut=max(command.get("cut", 0) for command in commands),
         )
         self._masked_units.append(sponge)
         request = sponge.request

@@ -27,20 +27,20 @@ class PublicTerms:
     """Moves of public words that are added to a secret. Share 0 has them, and the other zeros."""
 
     def __init__(self, share: int) -> None:
-        self._has_them = share == 0
+        self.has_them = share == 0
 
     def load(self, slot: Slot, *sinks: str) -> Step:
         """From the host into ``slot``, and into ``sinks`` too."""
-        if self._has_them:
+        if self.has_them or not slot.words:
             return move(HOST, slot, *sinks)
         return self.use(slot, *sinks) if sinks else Step()
 
     def load_factor(self, slot: Slot, sink: str) -> Step:
         """The same for words that ``sink`` multiplies by, which both shares need."""
-        return move(HOST, *[slot] * self._has_them, sink, size=slot.words * WORD_BYTES)
+        return move(HOST, *[slot] * self.has_them, sink, size=slot.words * WORD_BYTES)
 
     def use(self, slot: Slot, *sinks: str, closes: bool = False) -> Step:
-        if self._has_them or not slot.words:
+        if self.has_them or not slot.words:
             return move(slot, *sinks, closes=closes)
         return move(ZERO, *sinks, size=slot.words * WORD_BYTES, closes=closes)
 
@@ -67,7 +67,7 @@ class Half(wiring.Component):
     ) -> None:
         self.steps, self._key_words = steps, key_words
         self._mover = Mover(commands_to(MOVER, [steps]), style=memories)
-        self.depth = self._mover.depth
+        self.depth, self.rejects = self._mover.depth, COMPARE in self._mover.sinks
         super().__init__(
             {
                 "wipe": In(WIPE),
@@ -93,20 +93,22 @@ class Half(wiring.Component):
         sources: Mapping[str, Stream],
         sinks: Mapping[str, Stream],
         *,
-        compared: str,
+        compared: Mapping[str, str],
     ) -> None:
-        """One sequencer runs it and ``controls``. :data:`COMPARE` meets the source ``compared``."""
+        """One sequencer runs it and ``controls``. Each sink in ``compared`` meets that source."""
         m.submodules.mover = mover = self._mover
         m.submodules.entrance = entrance = Airlock(WORD_BITS)
         m.submodules.exit = exit = Airlock(WORD_BITS)
-        m.submodules.pairing = pairing = _Pairing(self._key_words)
+        if self.rejects:
+            m.submodules.pairing = pairing = _Pairing(self._key_words)
+            forward(m, pairing.o, self.pairs)
+            sinks = {SELECT: pairing.i, **sinks}
         controls = {MOVER: mover.control, **controls}
         steps = encoded(MOVER, mover.encode, restricted(self.steps, controls))
         add_thread(m, "sequencer", Const(0), controls, [steps])
         share_wipe(m, self.wipe, mover)
         forward(m, self.operands, entrance.i)
         forward(m, exit.o, self.results)
-        forward(m, pairing.o, self.pairs)
 
         zero, results = new_stream(WORD_BITS, "zero"), new_stream(WORD_BITS, "results")
         m.d.comb += [
@@ -115,15 +117,42 @@ class Half(wiring.Component):
             exit.i.valid.eq(results.valid & self.giving),
             results.ready.eq(exit.i.ready & self.giving),
         ]
-        moved, ours, theirs = (new_stream(WORD, name) for name in ("moved", "ours", "theirs"))
-        offer(m, sources[compared], moved, ours)
-        join(m, [ours, theirs], self.difference)
-        m.d.comb += self.difference.payload.eq(ours.payload.as_value() ^ theirs.payload.as_value())
-        mover.attach(
-            m,
-            {HOST: entrance.o, ZERO: zero, SELECT: self.chosen, **sources, compared: moved},
-            {HOST: results, HASH: self.message, COMPARE: theirs, SELECT: pairing.i, **sinks},
-        )
+        sources = {HOST: entrance.o, ZERO: zero, SELECT: self.chosen, **sources}
+        sinks = {HOST: results, HASH: self.message, **sinks}
+        if self.rejects:
+            self._compare(m, sources, sinks, {s: compared[s] for s in compared if s in mover.sinks})
+        mover.attach(m, sources, sinks)
+
+    def _compare(
+        self,
+        m: Module,
+        sources: dict[str, Stream],
+        sinks: dict[str, Stream],
+        compared: Mapping[str, str],
+    ) -> None:
+        pairs = []
+        for sink, source in compared.items():
+            moved, ours, theirs = (new_stream(WORD, name) for name in ("moved", "ours", "theirs"))
+            offer(m, sources[source], moved, ours)
+            sources[source], sinks[sink] = moved, theirs
+            pairs.append((ours, theirs))
+
+        def subtract(ours: Stream, theirs: Stream) -> None:
+            join(m, [ours, theirs], self.difference)
+            m.d.comb += self.difference.payload.eq(
+                ours.payload.as_value() ^ theirs.payload.as_value()
+            )
+
+        usual, *other = pairs
+        if not other:
+            subtract(*usual)
+            return
+        ((ours, theirs),) = other
+        with m.If(theirs.valid):
+            subtract(ours, theirs)
+            m.d.comb += self.difference.payload.last.eq(theirs.payload.last)
+        with m.Else():
+            subtract(*usual)
 
 
 class _Pairing(wiring.Component):

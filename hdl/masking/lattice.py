@@ -20,19 +20,19 @@ def _xor_words(*words: Sequence[Bit]) -> Word:
     return [reduce(xor, bits) for bits in zip(*words, strict=True)]
 
 
-def _count(bits: Sequence[Bit]) -> Word:
+def count(bits: Sequence[Bit]) -> Word:
     """How many of ``bits`` are set. Each addition's carry in counts one more."""
     if len(bits) < 2:
         return list(bits)
     carry, *rest = bits
     middle = (len(rest) + 1) // 2
-    return add(_count(rest[:middle]), _count(rest[middle:]), carry)[: len(bits).bit_length()]
+    return add(count(rest[:middle]), count(rest[middle:]), carry)[: len(bits).bit_length()]
 
 
 def binomial(field: Sequence[Bit], q: int, *, shares: int = SHARES) -> Word:
     """The ones in the low half of ``field`` less those in the high half, modulo ``q``."""
     eta = len(field) // 2
-    raised = _count([*field[:eta], *(~bit for bit in field[eta:])])
+    raised = count([*field[:eta], *(~bit for bit in field[eta:])])
     sample = to_arithmetic(raised, q, shares=shares)
     lowered = within(0, len(sample), lambda x: x - eta + (q & (x < eta).replicate(len(x))), sample)
     return _xor_words(lowered, *(one_share(sample, share) for share in range(1, shares)))
@@ -74,6 +74,25 @@ def expand_bit(bit: Sequence[Bit], q: int, *, shares: int = SHARES) -> Word:
     """Decompression of a message bit: 0, or the half of ``q`` rounded up."""
     half = constant((q + 1) // 2, ceil_log2(q))
     return to_arithmetic([bit[0] & digit for digit in half], q, shares=shares)
+
+
+def distance(x: Sequence[Bit], q: int, centre: int) -> Word:
+    """|x - ``centre``|, from shares that add modulo ``q``: the rest of the word plus its top bit."""
+    number = to_boolean(x, q)
+    *difference, positive = add(number, constant(-centre, len(number)))
+    return [
+        *(bit ^ ~positive for bit in difference[: max(centre, q - centre).bit_length()]),
+        ~positive,
+    ]
+
+
+def sum_below(distances: Sequence[Word], bound: int) -> Word:
+    """Whether some results of :func:`distance` total less than ``bound``."""
+    terms, carries = [word[:-1] for word in distances], [word[-1] for word in distances]
+    while len(terms) > 1:
+        terms.append(add(terms.pop(0), terms.pop(0), carries.pop()))
+    (total,) = terms
+    return [~add(total, constant(-bound, len(total)), carries.pop())[-1]]
 
 
 def fraction_bits(q: int, shares: int = SHARES) -> int:

@@ -1,6 +1,6 @@
 """The ends of masked units, as units of one share's polynomial engine."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import data, wiring
@@ -9,6 +9,7 @@ from ..poly.packing import Packer, Unpacker
 from ..poly.ring import Beats
 from ..stream.packet import WORD_BITS
 from ..stream.stages import Stream, buffered, forward, stream_in, stream_out
+from .arithmetic import to_boolean
 from .bits import Word
 from .builder import Masked
 from .lattice import compress
@@ -17,10 +18,16 @@ from .sharing import Sharing
 __all__: list[str] = []
 
 
+def widen_halves(field: Value, bits: int) -> Value:
+    """A binomial sample's ``field`` in more ``bits``."""
+    half, zeros = len(field) // 2, Const(0, (bits - len(field)) // 2)
+    return field if len(field) == bits else Cat(field[:half], zeros, field[half:], zeros)
+
+
 class FieldSource(wiring.Component):
     """For each ``request``, sends out a polynomial's ``fields``, and gives what is ``returned``.
 
-    A field narrower than the widest has each of its halves widened with zeros.
+    Each field is sent in ``sent_bits``, by default the widest, as ``widen`` lays it out.
     """
 
     request: Stream
@@ -29,29 +36,36 @@ class FieldSource(wiring.Component):
     returned: Stream
     o: Stream
 
-    def __init__(self, beats: Beats, widths: Collection[int]) -> None:
+    def __init__(
+        self,
+        beats: Beats,
+        widths: Collection[int],
+        *,
+        sent_bits: int | None = None,
+        widen: Callable[[Value, int], Value] = widen_halves,
+    ) -> None:
         self._widths, self._unpacker = sorted(widths), Unpacker(beats, widths)
+        self._sent_bits, self._widen = sent_bits or max(widths), widen
         super().__init__(
             {
                 "request": stream_in(self._unpacker.request.payload.shape()),
                 "i": stream_in(WORD_BITS),
-                "fields": stream_out(beats.lanes * max(widths)),
+                "fields": stream_out(beats.lanes * self._sent_bits),
                 "returned": stream_in(beats.layout),
                 "o": stream_out(beats.layout),
             }
         )
+        self.detour = self.fields, self.returned
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.unpacker = unpacker = self._unpacker
-        beat, (*narrower, widest) = unpacker.o.payload, self._widths
+        beat, narrower = unpacker.o.payload, self._widths[:-1]
 
         def widened(field: Value) -> Value:
-            value = field
+            value = self._widen(field, self._sent_bits)
             for bits in narrower:
-                zeros = Const(0, (widest - bits) // 2)
-                halves = Cat(field[-bits : -bits // 2], zeros, field[-bits // 2 :], zeros)
-                value = Mux(beat.bits == bits, halves, value)
+                value = Mux(beat.bits == bits, self._widen(field[-bits:], self._sent_bits), value)
             return value
 
         forward(m, self.request, unpacker.request)
@@ -62,7 +76,10 @@ class FieldSource(wiring.Component):
 
 
 class FieldSink(wiring.Component):
-    """An encoder: sends out ``coefficients``, and packs the fields that are ``returned``."""
+    """An encoder: sends out ``coefficients``, and packs the fields that are ``returned``.
+
+    Each is the top of a ``field``. One as wide as q is ``whole`` instead.
+    """
 
     i: Stream
     coefficients: Stream
@@ -72,7 +89,9 @@ class FieldSink(wiring.Component):
     def __init__(self, beats: Beats, widths: Collection[int]) -> None:
         self._beats, self._widths = beats, sorted(widths)
         bits = range(max(widths) + 1)
-        tagged = data.StructLayout({"field": max(widths), "bits": bits})
+        whole = {"whole": beats.modulus.bits} if beats.modulus.bits in widths else {}
+        widest = max(width for width in widths if width < beats.modulus.bits)
+        tagged = data.StructLayout({"field": widest, **whole, "bits": bits})
         sent = beats.layout.size + beats.lanes * max(widths).bit_length()
         super().__init__(
             {
@@ -82,24 +101,31 @@ class FieldSink(wiring.Component):
                 "o": stream_out(WORD_BITS),
             }
         )
+        self.detour = self.coefficients, self.returned
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.packer = packer = Packer(self._beats, self._widths)
         beat, returned = self.i.payload, self.returned.payload
         forward(m, self.i, self.coefficients, Cat(beat.data, beat.bits.replicate(len(beat.data))))
-        fields = (lane.field[-bits:] for bits in self._widths for lane in returned)
+        fields = (
+            lane.whole if bits == self._beats.modulus.bits else lane.field[-bits:]
+            for bits in self._widths
+            for lane in returned
+        )
         forward(m, self.returned, buffered(m, "buffer", packer.i), Cat(*fields, returned[0].bits))
         forward(m, packer.o, self.o)
         return m
 
 
-def compressor(beats: Beats, widest: int) -> Masked:
+def compressor(beats: Beats, widths: Collection[int]) -> Masked:
     """What stands between the :class:`FieldSink` of each share. The width travels alongside."""
-    q = beats.modulus.q
+    q, whole = beats.modulus.q, beats.modulus.bits
+    widest = max(bits for bits in widths if bits < whole)
 
     def function(x: Word, bits: Word) -> Word:
-        return [*compress(x, q, widest, kept=bits), *bits]
+        exact = to_boolean(x, q) if whole in widths else []
+        return [*compress(x, q, widest, kept=bits), *exact, *bits]
 
-    inputs = {"x": Sharing.modulo(q), "bits": Sharing.boolean(widest.bit_length())}
+    inputs = {"x": Sharing.modulo(q), "bits": Sharing.boolean(max(widths).bit_length())}
     return Masked(function, inputs, lanes=beats.lanes)

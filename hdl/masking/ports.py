@@ -7,8 +7,7 @@ from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
 
-from ..stream.packet import WORD_BITS
-from ..stream.slots import whole_words
+from ..stream.packet import WORD_BITS, word_count
 from ..stream.stages import Stream, choose, fires, stream_in, stream_out
 from .shared import SHARES
 
@@ -32,7 +31,7 @@ class Dispatcher(wiring.Component):
     o: Any
 
     def __init__(self, routes: Sequence[Route]) -> None:
-        self._routes = [(whole_words(size), places) for size, places in routes if size]
+        self._routes = [(word_count(size), places) for size, places in routes if size]
         outputs = stream_out(WORD_BITS).array(TO_MASKS + 1)
         super().__init__({"i": stream_in(WORD_BITS), "enabled": In(1), "o": outputs})
 

@@ -1,4 +1,4 @@
-"""SHA-3 and SHAKE on shares, for messages and digests of whole words."""
+"""SHA-3 and SHAKE on shares, for digests of whole words."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,6 +21,9 @@ class MaskedSponge(wiring.Component):
 
     A request's ``function`` indexes ``functions``. It may put a public ``byte`` before the message,
     if ``prefixed``, or after it, if ``suffixed``. Each word on ``o`` says whether it was prefixed.
+    A suffix may be built with ``suffix_bytes``, and then has just so many. If a sponge is built
+    with a ``cut``, a request with that flag leaves out so many bytes of its last word.
+
     A block takes 168 cycles to permute, and a cycle for each lane and each plane that it moves.
     """
 
@@ -30,16 +33,23 @@ class MaskedSponge(wiring.Component):
     random: Signal
 
     def __init__(
-        self, functions: Sequence[SpongeFunction], *, longest: int, shares: int = SHARES
+        self,
+        functions: Sequence[SpongeFunction],
+        *,
+        longest: int,
+        shares: int = SHARES,
+        suffix_bytes: int = 1,
+        cut: int = 0,
     ) -> None:
+        self._suffix_bytes, self._cut = suffix_bytes, cut
         self._functions, self._keccak = list(functions), MaskedKeccak(shares)
         request = {
             "function": range(len(functions)),
             "words": range(longest + 1),
             "prefixed": 1,
             "suffixed": 1,
-            "byte": 8,
-        }
+            "byte": 8 * suffix_bytes,
+        } | ({"cut": 1} if cut else {})
         word = data.ArrayLayout(WORD_BITS, shares)
         super().__init__(
             {
@@ -51,7 +61,8 @@ class MaskedSponge(wiring.Component):
         )
 
     def encode(self, *, function: SpongeFunction, **rest: int) -> dict[str, int]:
-        return {"function": self._functions.index(function), **rest}
+        flags = {name: bool(rest[name]) for name in ("suffixed", "cut") if name in rest}
+        return {"function": self._functions.index(function), **rest, **flags}
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -63,6 +74,9 @@ class MaskedSponge(wiring.Component):
         # After the message comes its tail, with the suffix, and then zeros.
         message, tail, squeezing = Signal(), Signal(), Signal()
         giving, block_ends = Signal(), lanes_left == 1
+        # A word that is cut short has room for the suffix, and so is its own tail.
+        short = message & job.cut & self.i.payload.last if self._cut else None
+        ended = ~message if short is None else ~message | short
 
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
@@ -87,10 +101,10 @@ class MaskedSponge(wiring.Component):
                     m.d.sync += [x.eq(x + 1), lanes_left.eq(lanes_left - 1), tail.eq(0)]
                     with m.If(block_ends | (x == SIDE - 1)):
                         m.next = "ROTATE"
-                    with m.If(block_ends & ~message):
+                    with m.If(block_ends & ended):
                         m.d.sync += squeezing.eq(1)
                 with m.If(fires(self.i) & self.i.payload.last):
-                    m.d.sync += [message.eq(0), tail.eq(1)]
+                    m.d.sync += [message.eq(0), tail.eq(1 if short is None else ~short)]
                 with m.If(giving):
                     m.d.sync += [job.words.eq(job.words - 1), self.o.valid.eq(1)]
                     m.d.sync += self.o.payload.prefixed.eq(job.prefixed)
@@ -109,10 +123,12 @@ class MaskedSponge(wiring.Component):
                 with m.If(keccak.done):
                     m.next = "BLOCK"
 
-        padding = self._padding(m, job, tail, closes=block_ends & ~message)
+        padding = self._padding(m, job, tail, short, closes=block_ends & ended)
         for share in range(len(keccak.word)):
             m.submodules[domain_name(share)] = domain = Module()
             word = self._shifted(domain, share, job, message, tail)
+            if short is not None:
+                word = Cat(word[: -8 * self._cut], Mux(short, 0, word[-8 * self._cut :]))
             domain.d.comb += keccak.word[share].eq(word if share else word ^ padding)
             held = Signal(WORD_BITS, name=f"digest{share}")
             m.d.comb += self.o.payload.data[share].eq(held)
@@ -120,12 +136,19 @@ class MaskedSponge(wiring.Component):
                 domain.d.sync += held.eq(choose(x, list(keccak.front[share])))
         return m
 
-    def _padding(self, m: Module, job: Any, tail: Value, closes: Value) -> Signal:
+    def _padding(
+        self, m: Module, job: Any, tail: Value, short: Value | None, closes: Value
+    ) -> Signal:
         suffix = choose(job.function, [Const(f.suffix, 8) for f in self._functions])
         ending = Cat(Mux(job.suffixed, job.byte, Const(0, 8)), suffix)
+        if self._suffix_bytes > 1:
+            ending = Mux(job.suffixed, ending, Cat(Const(0, 8), suffix))
         padding = Signal(WORD_BITS)
         with m.If(tail):
             m.d.comb += padding.eq(Mux(job.prefixed | job.suffixed, ending, suffix))
+        if short is not None:
+            with m.If(short):
+                m.d.comb += padding[-8 * self._cut :].eq(suffix)
         m.d.comb += padding[-1].eq(closes)
         return padding
 

@@ -1,12 +1,13 @@
 """Noise from the centred binomial distribution."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 from amaranth import Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 
 from ..stream.packet import WORD_BITS
-from ..stream.stages import Stream, forward, pipeline, stream_in, stream_out
+from ..stream.stages import Stream, forward, pipeline, staged, stream_in, stream_out
 from ..tables import TABLE_BITS, count_ones, lookup
 from .packing import Unpacker
 from .ring import Beats
@@ -14,11 +15,11 @@ from .ring import Beats
 __all__: list[str] = []
 
 
-def _difference(field: Value) -> Value:
+def _difference(field: Value, hold: Callable[[Value], Value] = lambda count: count) -> Value:
     """The ones in the low half of ``field``, less those in the high half."""
     eta = len(field) // 2
     if len(field) > TABLE_BITS:
-        return (count_ones(field[:eta]) - count_ones(field[eta:])).as_signed()
+        return (hold(count_ones(field[:eta])) - hold(count_ones(field[eta:]))).as_signed()
 
     def entry(n: int) -> int:
         return ((n % (1 << eta)).bit_count() - (n >> eta).bit_count()) % (2 << eta.bit_length())
@@ -29,15 +30,15 @@ def _difference(field: Value) -> Value:
 class BinomialSampler(wiring.Component):
     """For each ``request``, makes a polynomial from 2 ``eta`` bits a coefficient.
 
-    This is SamplePolyCBD of FIPS 203, for each of ``etas``.
+    This is SamplePolyCBD of FIPS 203, for each of ``etas``, times ``factor``.
     """
 
     request: Stream
     i: Stream
     o: Stream
 
-    def __init__(self, beats: Beats, etas: Collection[int]) -> None:
-        self._beats, self._etas = beats, sorted(etas)
+    def __init__(self, beats: Beats, etas: Collection[int], *, factor: int = 1) -> None:
+        self._beats, self._etas, self._factor = beats, sorted(etas), factor
         super().__init__(
             {
                 "request": stream_in(data.StructLayout({"eta": range(max(etas) + 1)})),
@@ -55,11 +56,13 @@ class BinomialSampler(wiring.Component):
         sign = 1 << widest.bit_length()
 
         def residue(pattern: int) -> int:
-            return ((pattern ^ sign) - sign) % self._beats.modulus.q
+            return ((pattern ^ sign) - sign) * self._factor % self._beats.modulus.q
 
-        with pipeline(m, unpacker.o, self.o, 2):
+        # Counting many bits takes a cycle of its own.
+        slow = widest > TABLE_BITS and not narrower
+        with pipeline(m, unpacker.o, self.o, 2 + slow):
             for lane, field in enumerate(beat.data):
-                value = _difference(field)
+                value = _difference(field, *[partial(staged, m, f"ones{lane}")] * slow)
                 for eta in narrower:
                     value = Mux(beat.bits == 2 * eta, _difference(field[-2 * eta :]), value)
                 sample = Signal(signed(sign.bit_length()), name=f"sample{lane}")

@@ -16,10 +16,14 @@ from .codec import Decoder, Encoder
 from .gates import Feed, Tap
 from .ntt import Ntt
 from .pointwise import Pointwise
-from .program import DECODER, ENCODER, NOISE, NTT, POINTWISE, feed_of, tap_of
+from .program import DECODER, ENCODER, NOISE, NTT, POINTWISE, REVERSAL, feed_of, tap_of, uses
+from .reversal import BitReversal
 from .ring import Beats, Ring
 
 __all__: list[str] = []
+
+#: The twiddles of a longer transform are worth a block RAM.
+_LONGEST_IN_LOGIC = 256
 
 
 class PolynomialEngine(wiring.Component):
@@ -58,7 +62,14 @@ class PolynomialEngine(wiring.Component):
         builders = {
             NOISE: lambda: BinomialSampler(beats, settings(tap_of(NOISE), "eta")),
             DECODER: lambda: Decoder(beats, settings(tap_of(DECODER), "bits")),
-            NTT: lambda: Ntt(ring, butterflies=butterflies, lanes=lanes, style=small_style),
+            REVERSAL: lambda: BitReversal(beats, memories),
+            NTT: lambda: Ntt(
+                ring,
+                butterflies=butterflies,
+                lanes=lanes,
+                style=small_style,
+                block_rom=memories != "lut" and ring.n > _LONGEST_IN_LOGIC,
+            ),
             POINTWISE: lambda: Pointwise(
                 ring,
                 lanes=lanes,
@@ -67,11 +78,10 @@ class PolynomialEngine(wiring.Component):
             ),
             ENCODER: lambda: Encoder(beats, settings(feed_of(ENCODER), "bits")),
         }
-        gates = {gate for steps in programs for step in steps for gate in step.commands}
         self._units: dict[str, Any] = {
             name: build()
             for name, build in builders.items()
-            if name not in units and gates & {feed_of(name), tap_of(name)}
+            if name not in units and uses(programs, name)
         } | dict(units)
         self._queues = {
             name: Fifo(width=WORD_BITS, depth=depth, style=memories)
@@ -98,7 +108,8 @@ class PolynomialEngine(wiring.Component):
             m.submodules[f"{name}_queue"] = queue
             forward(m, getattr(self, f"to_{name}"), queue.i)
             forward(m, queue.o, self._units[name].i)
-        forward(m, self._units[ENCODER].o, self.from_encoder)
+        if ENCODER in self._units:
+            forward(m, self._units[ENCODER].o, self.from_encoder)
 
         outputs: dict[tuple[str, str], Stream] = {}
         for name, unit in self._units.items():
@@ -117,6 +128,8 @@ class PolynomialEngine(wiring.Component):
         """``unit``'s output, for each unit that it goes to."""
         commands = commands_to(tap_of(name), self._programs)
         sinks = {sink for command in commands for sink in command["sinks"]}
+        if not commands:
+            return {}
         output: Stream = unit.o
         request = getattr(unit, "request", None)
         if request is None and len(sinks) <= 1:

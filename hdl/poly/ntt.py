@@ -9,11 +9,11 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
 from amaranth.utils import ceil_log2
 
-from ..arith.butterfly import Butterfly
+from ..arith.butterfly import Butterfly, butterfly_latency
 from ..errors import InputError
 from ..stream.gearbox import regroup
 from ..stream.ram import WIPE, Ram, share_wipe
-from ..stream.rom import read_rom
+from ..stream.rom import BlockRom, read_rom
 from ..stream.stages import Stream, choose, delayed, staged, stream_in, stream_out
 from .buffers import Inlet, Outlet
 from .layers import Plan
@@ -22,8 +22,8 @@ from .walk import Walk
 
 __all__: list[str] = []
 
-#: Cycles from reading a row until its new value can be read: the butterfly's and three more.
-LOOP = 8
+#: Cycles from reading a row until its new value can be read, less the butterfly's.
+_LOOP_OVERHEAD = 3
 
 
 def require_fit(n: int, *, butterflies: int, lanes: int) -> None:
@@ -38,15 +38,24 @@ class Ntt(wiring.Component):
     One polynomial can load and another unload while a third is transformed. A layer takes
     n / (2 * ``butterflies``) cycles, and a short layer also waits for the one before it. The first
     layer begins before the polynomial is all in, and the result begins to leave during the last.
+    ``block_rom`` puts the twiddles in block RAM.
     """
 
     wipe: Any
     i: Stream
     o: Stream
 
-    def __init__(self, ring: Ring, *, butterflies: int, lanes: int, style: str = "any") -> None:
+    def __init__(
+        self,
+        ring: Ring,
+        *,
+        butterflies: int,
+        lanes: int,
+        style: str = "any",
+        block_rom: bool = False,
+    ) -> None:
         require_fit(ring.n, butterflies=butterflies, lanes=lanes)
-        self._plan, self._style = Plan(ring, butterflies), style
+        self._plan, self._style, self._block_rom = Plan(ring, butterflies), style, block_rom
         self._beats = Beats(ring.n, ring.modulus, lanes)
         self.depth = self._plan.steps
         super().__init__(
@@ -69,7 +78,8 @@ class Ntt(wiring.Component):
         share_wipe(m, self.wipe, inlet, outlet, *banks)
         self._join_ports(m, inlet, outlet)
 
-        m.submodules.walk = walk = Walk(plan, LOOP)
+        latency = butterfly_latency(modulus)
+        m.submodules.walk = walk = Walk(plan, latency + _LOOP_OVERHEAD)
         m.d.comb += [
             walk.loaded.eq(inlet.offers),
             inlet.wanted.eq(walk.first),
@@ -80,7 +90,7 @@ class Ntt(wiring.Component):
         reading = walk.reading
         fetched = delayed(m, reading, 1, "fetched")
         computing = delayed(m, fetched, 1, "computing")
-        writing = delayed(m, computing, LOOP - 3, "writing")
+        writing = delayed(m, computing, latency, "writing")
 
         m.d.comb += inlet.step.eq(reading.step)
         for bank, address in zip(banks, reading.addresses, strict=True):
@@ -152,5 +162,11 @@ class Ntt(wiring.Component):
         distinct = list(dict.fromkeys(columns))
         layout = data.ArrayLayout(plan.ring.modulus.bits, len(distinct))
         rows = [list(row) for row in zip(*distinct, strict=True)]
-        twiddles = delayed(m, read_rom(m, "twiddles", layout, rows, address), 1, "twiddles")
+        if self._block_rom:
+            m.submodules.twiddles = rom = BlockRom(layout, rows)
+            m.d.comb += rom.addr.eq(address)
+            stored = rom.data
+        else:
+            stored = read_rom(m, "twiddles", layout, rows, address)
+        twiddles = delayed(m, stored, 1, "twiddles")
         return [twiddles[distinct.index(column)] for column in columns]

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
+from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ..arith.butterfly import Butterfly
+from ..arith.butterfly import Butterfly, butterfly_latency
 from ..errors import InputError
 from ..stream.gearbox import Gearbox
 from ..stream.ram import WIPE, Ram, share_wipe
@@ -47,17 +47,22 @@ class Pointwise(wiring.Component):
     With ``hold``, a polynomial is kept in ``slot``. Otherwise it is multiplied by the one in
     ``slot``; with ``add``, the previous result is added; and with ``give``, the result goes out.
     It has ``lanes`` * ``ring.degree`` multipliers.
+
+    With a complete transform it may have a ``factor``, which ``scaled`` uses in place of a slot.
     """
 
     wipe: Any
     i: Stream
     o: Stream
 
-    def __init__(self, ring: Ring, *, lanes: int, slots: int, style: str = "any") -> None:
+    def __init__(
+        self, ring: Ring, *, lanes: int, slots: int, style: str = "any", factor: int | None = None
+    ) -> None:
         require_fit(ring, lanes=lanes)
         self._beats = beats = Beats(ring.n, ring.modulus, lanes)
         self._settings = {"hold": 1, "slot": range(slots), "add": 1, "give": 1}
-        self._lanes = _Lanes(ring, beats, data.StructLayout(self._settings), slots, style)
+        self._settings |= {} if factor is None else {"scaled": 1}
+        self._lanes = _Lanes(ring, beats, data.StructLayout(self._settings), slots, style, factor)
         self.depth = beats.count * slots
         super().__init__(
             {
@@ -116,9 +121,15 @@ class _Lanes(wiring.Component):
     sums: Any
 
     def __init__(
-        self, ring: Ring, beats: Beats, settings: data.StructLayout, slots: int, style: str
+        self,
+        ring: Ring,
+        beats: Beats,
+        settings: data.StructLayout,
+        slots: int,
+        style: str,
+        factor: int | None,
     ) -> None:
-        self._ring, self._beats = ring, beats
+        self._ring, self._beats, self._factor = ring, beats, factor
         width = beats.layout.size
         self._held = Ram(width=width * ring.degree, depth=beats.count * slots, style=style)
         self._sums = Ram(width=width, depth=beats.count, style="lut" if style == "lut" else "any")
@@ -148,7 +159,7 @@ class _Lanes(wiring.Component):
             {**self.settings.shape().members, "beat": len(self.beat), "valid": 1}
         )
         tags: list[Any] = [tag(Cat(self.settings, self.beat, self.valid))]
-        addend_age = 1 + Butterfly.latency
+        addend_age = 1 + butterfly_latency(self._ring.modulus)
         for age in range(1, addend_age + degree + 1):
             tags.append(tag(staged(m, f"tag{age}", tags[-1].as_value())))
         done = tags[-1]
@@ -161,8 +172,12 @@ class _Lanes(wiring.Component):
         ]
         adds = tags[addend_age - 1].add & ~tags[addend_age - 1].hold
         addends = self._beats.layout(staged(m, "addends", Mux(adds, sums.read_data, 0)))
+        stored: Value = held.read_data
+        if self._factor is not None:
+            weight = Const(self._ring.modulus.montgomery(-self._factor), bits)
+            stored = Mux(tags[1].scaled, weight.replicate(lanes), stored)
         weights = data.ArrayLayout(bits, lanes * degree)(
-            staged(m, "weights", Mux(tags[1].hold, self._constants(m), held.read_data))
+            staged(m, "weights", Mux(tags[1].hold, self._constants(m), stored))
         )
         factors = delayed(m, self.factors, 2, "factors")
 

@@ -9,6 +9,7 @@ __all__: list[str] = []
 
 # The engine's own units.
 NTT, POINTWISE, NOISE, DECODER, ENCODER = "ntt", "pointwise", "noise", "decoder", "encoder"
+REVERSAL = "reversal"
 
 
 def feed_of(unit: str) -> str:
@@ -17,6 +18,11 @@ def feed_of(unit: str) -> str:
 
 def tap_of(unit: str) -> str:
     return f"{unit}_out"
+
+
+def uses(programs: Iterable[Sequence[Step]], unit: str) -> bool:
+    gates = {feed_of(unit), tap_of(unit)}
+    return any(gates & step.commands.keys() for steps in programs for step in steps)
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,16 @@ class Program:
     def intt(self, polynomial: Polynomial) -> Polynomial:
         self.give(NTT, polynomial, inverse=1)
         return self.take(NTT)
+
+    def reverse(self, polynomial: Polynomial) -> Polynomial:
+        """With each coefficient at the reverse of its index."""
+        self.give(REVERSAL, polynomial)
+        return self.take(REVERSAL)
+
+    def scale(self, polynomial: Polynomial) -> Polynomial:
+        """Times the pointwise unit's ``factor``."""
+        self.give(POINTWISE, polynomial, slot=0, scaled=1, give=1)
+        return self.take(POINTWISE)
 
     def hold(self, polynomial: Polynomial, slot: int) -> int:
         """Keep a transformed polynomial in ``slot``, to multiply by."""

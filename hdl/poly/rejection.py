@@ -5,12 +5,13 @@ from operator import or_
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import Out
 from amaranth.utils import exact_log2
 
+from ..arith.modular import reduce_once
 from ..stream.stages import Stream, choose, delayed, staged, stream_in, stream_out
-from ..tables import at_least, count_ones
+from ..tables import at_least, count_ones, lookup
 from .ring import Beats
 
 __all__: list[str] = []
@@ -21,6 +22,8 @@ class RejectionSampler(wiring.Component):
 
     A beat marked ``first`` begins a polynomial. Once it is ``complete``, beats are dropped until
     the next such mark. ``complete`` reflects every beat taken whenever ``settled`` is high.
+
+    Candidates may have more ``bits`` than q. Those below its largest multiple are kept, modulo q.
     """
 
     i: Stream
@@ -28,11 +31,12 @@ class RejectionSampler(wiring.Component):
     complete: Signal
     settled: Signal
 
-    def __init__(self, beats: Beats) -> None:
-        self._beats = beats
+    def __init__(self, beats: Beats, bits: int | None = None) -> None:
+        self._beats, self._bits = beats, bits or beats.modulus.bits
+        candidates = data.ArrayLayout(self._bits, beats.lanes)
         super().__init__(
             {
-                "i": stream_in(beats.with_settings(first=1)),
+                "i": stream_in(data.StructLayout({"data": candidates, "first": 1})),
                 "o": stream_out(beats.layout),
                 "complete": Out(1),
                 "settled": Out(1),
@@ -48,9 +52,10 @@ class RejectionSampler(wiring.Component):
             taken = delayed(m, self.i.payload, 1, "taken")
             taken_valid = staged(m, "taken_valid", self.i.valid)
 
-            tested = delayed(m, taken, 1, "tested")
+            tested = delayed(m, self._reduced(taken), 1, "tested")
             valid = staged(m, "tested_valid", taken_valid)
-            good = staged(m, "good", Cat(~at_least(x, beats.modulus.q) for x in taken.data))
+            bound = (1 << self._bits) // beats.modulus.q * beats.modulus.q
+            good = staged(m, "good", Cat(~at_least(x, bound) for x in taken.data))
 
             # `total` counts the coefficients so far. Its low bits are the next lane to fill.
             so_far = Mux(tested.first, 0, total)
@@ -63,6 +68,17 @@ class RejectionSampler(wiring.Component):
             self._close_up(m, tested.data, good, fill, counted, total[lane_bits] != odd_row)
         m.d.comb += [self.complete.eq(total[-1]), self.settled.eq(~taken_valid & ~valid)]
         return m
+
+    def _reduced(self, beat: Any) -> Any:
+        modulus = self._beats.modulus
+        if self._bits == modulus.bits:
+            return beat
+        low = modulus.bits - 1
+        residues = (
+            reduce_once(modulus, x[:low] + lookup(x[low:], lambda n: (n << low) % modulus.q))
+            for x in beat.data
+        )
+        return self._beats.with_settings(first=1)(Cat(*residues, beat.first))
 
     def _close_up(
         self, m: Module, candidates: Any, good: Value, fill: Value, counted: Value, spills: Value

@@ -53,7 +53,8 @@ class Mover(wiring.Component):
         self._width, self._part_bits = width, exact_log2(WORD_BITS // width)
         self.sources = sorted({move["source"] for move in moves})
         self.sinks = sorted({sink for move in moves for sink in move["sinks"]})
-        words = max(move["write_at"] + move["count"] for move in moves if STORE in move["sinks"])
+        ends = (move["write_at"] + move["count"] for move in moves if STORE in move["sinks"])
+        words = max(ends, default=1)
         self._store = Ram(
             width=width, depth=(words << self._part_bits) + self.READ_AHEAD, style=style
         )

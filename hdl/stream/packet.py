@@ -1,6 +1,6 @@
 """Byte strings as packets of 64-bit words."""
 
-from amaranth import Cat, Value
+from amaranth import Cat, Mux, Value
 from amaranth.lib import data
 
 __all__: list[str] = []
@@ -36,3 +36,16 @@ def last_keep(size: int) -> int:
 def byte_mask(keep: Value) -> Value:
     """``keep`` with each bit widened to a byte."""
     return Cat(bit.replicate(8) for bit in keep)
+
+
+def byte_swapped(value: Value) -> Value:
+    return Cat(value[n : n + 8] for n in reversed(range(0, len(value), 8)))
+
+
+def with_marker(word: Value, keep: Value, marker: Value | int) -> Value:
+    """The bytes of ``word`` that are kept, then if there is room the byte ``marker``, and zeros."""
+    first_unkept = ~keep & Cat(1, keep)
+    return Cat(
+        Mux(keep[n], word.word_select(n, 8), Mux(first_unkept[n], marker, 0))
+        for n in range(WORD_BYTES)
+    )

@@ -38,6 +38,11 @@ class Field:
     size: int
     secret: bool
     part: Part | None = None
+    #: For coins, how the scheme's reference draws them: so many calls for so many bytes, in turn.
+    #: Empty means one call. It matters only to a deterministic generator.
+    draws: tuple[tuple[int, int], ...] = ()
+    #: For coins that may not serve: drop this many bytes from the front, and draw as many more.
+    redrawn: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,14 +57,21 @@ class Operation:
     plain: "Operation | None" = None
 
 
+def coins(*draws: int | tuple[int, int], redrawn: int = 0) -> Field:
+    """Coins that are drawn in calls of these sizes. A pair is a count of calls and their size."""
+    runs = tuple(draw if isinstance(draw, tuple) else (1, draw) for draw in draws)
+    size = sum(calls * each for calls, each in runs)
+    return Field("coins", size, True, draws=() if runs == ((1, size),) else runs, redrawn=redrawn)
+
+
 def kem_operations(
     *,
     public_key: int,
     secret_key: int,
     ciphertext: int,
     shared_secret: int,
-    keygen_coins: int,
-    encaps_coins: int,
+    keygen_coins: Field,
+    encaps_coins: Field,
 ) -> tuple[Operation, ...]:
     """The three operations of a KEM, from its sizes in bytes."""
     pk = Field("public_key", public_key, secret=False)
@@ -67,7 +79,7 @@ def kem_operations(
     ct = Field("ciphertext", ciphertext, secret=False)
     ss = Field("shared_secret", shared_secret, secret=True)
     return (
-        Operation("keygen", 1, (Field("coins", keygen_coins, secret=True),), (pk, sk)),
-        Operation("encaps", 2, (pk, Field("coins", encaps_coins, secret=True)), (ct, ss)),
+        Operation("keygen", 1, (keygen_coins,), (pk, sk)),
+        Operation("encaps", 2, (pk, encaps_coins), (ct, ss)),
         Operation("decaps", 3, (sk, ct), (ss,)),
     )

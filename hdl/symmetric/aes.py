@@ -1,4 +1,4 @@
-"""AES-128 encryption (FIPS 197), from one round in a loop to a full pipeline."""
+"""AES-128 and AES-256 encryption (FIPS 197), from one round in a loop to a full pipeline."""
 
 from functools import reduce
 from math import gcd
@@ -12,8 +12,9 @@ from ..stream.stages import Stream, choose, stream_in, stream_out
 
 __all__: list[str] = []
 
-ROUNDS = 10
-STAGE_COUNTS = (1, 2, 5, 10)
+#: By the bits of the key.
+ROUNDS = {128: 10, 256: 14}
+STAGE_COUNTS = {128: (1, 2, 5, 10), 256: (1, 2, 7, 14)}
 
 
 def _sbox() -> list[int]:
@@ -59,26 +60,26 @@ def _mix_columns(octets: list[Value]) -> list[Value]:
     return mixed
 
 
-class Aes128(wiring.Component):
+class Aes(wiring.Component):
     """Encrypts the blocks on ``i`` with the latest ``key``. Byte 0 of each is in bits 7:0.
 
-    ``stages`` rounds of two cycles each form a ring, which takes a block every ``10 / stages``
-    cycles and holds it for 21 to 30. A key waits for the blocks in flight, then takes 20 cycles
-    to expand; no block is taken before the first key.
+    ``stages`` rounds of two cycles each form a ring, which takes a block every rounds /
+    ``stages`` cycles and holds it for two or three cycles a round. A key waits for the blocks in
+    flight, then takes two cycles for each new round key; no block is taken before the first key.
     """
 
     key: Stream
     i: Stream
     o: Stream
 
-    def __init__(self, stages: int = 1) -> None:
-        require_choice("stages", stages, STAGE_COUNTS)
-        self._stages = stages
-        super().__init__({"key": stream_in(128), "i": stream_in(128), "o": stream_out(128)})
+    def __init__(self, stages: int = 1, *, key_bits: int = 128) -> None:
+        require_choice("stages", stages, STAGE_COUNTS[key_bits])
+        self._stages, self._rounds = stages, ROUNDS[key_bits]
+        super().__init__({"key": stream_in(key_bits), "i": stream_in(128), "o": stream_out(128)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        stages, laps = self._stages, ROUNDS // self._stages
+        stages, laps = self._stages, self._rounds // self._stages
         # If the ring's length and `laps` are coprime, blocks that enter once in `laps` ticks
         # never meet, and the tick alone tells which round a stage is on.
         padded = gcd(2 * stages, laps) > 1
@@ -96,7 +97,7 @@ class Aes128(wiring.Component):
         shifted, results = [], []
         for stage, state in enumerate(states[:stages]):
             keys: list[Value] = [Const(0, 128)] * laps
-            for lap, number in enumerate(range(stage + 1, ROUNDS, stages)):
+            for lap, number in enumerate(range(stage + 1, self._rounds, stages)):
                 keys[(lap * length + 2 * stage + 1) % laps] = round_keys[number]
             shifted = _shift_rows(_substitute(m, f"sbox{stage}", state, advance))
             results.append(Cat(_mix_columns(shifted)) ^ choose(tick, keys))
@@ -107,32 +108,38 @@ class Aes128(wiring.Component):
                 tick.eq(Mux(entering, 0, tick + 1)),
                 states[0].eq(Mux(entering, self.i.payload ^ round_keys[0], returning)),
                 *(state.eq(result) for state, result in zip(states[1:], results, strict=False)),
-                self.o.payload.eq(Cat(shifted) ^ round_keys[ROUNDS]),
+                self.o.payload.eq(Cat(shifted) ^ round_keys[-1]),
                 Cat(in_flight, self.o.valid).eq(Cat(self.i.valid & self.i.ready, in_flight)),
             ]
         return m
 
     def _expand_key(self, m: Module) -> tuple[list[Signal], Value]:
         """The round keys, each new one pushing the others down, and whether they are whole."""
-        keys = [Signal(128, name=f"round_key{n}") for n in range(ROUNDS + 1)]
+        keys = [Signal(128, name=f"round_key{n}") for n in range(self._rounds + 1)]
         expanding, keyed, constant = Signal(), Signal(), Signal(8)
         substituted = Signal()
         m.d.sync += substituted.eq(expanding & ~substituted)
-        newest = keys[-1]
-        word = Cat(_substitute(m, "key_sbox", newest[96:].rotate_right(8), 1)) ^ constant
+        # A long key is two round keys. Every other new one then skips the rotation and the constant.
+        given, plain = keys[-len(self.key.payload) // 128 :], Signal()
+        long, source, added = len(given) > 1, keys[-1][96:].rotate_right(8), constant
+        if long:
+            source, added = Mux(plain, keys[-1][96:], source), Mux(plain, 0, constant)
+        word = Cat(_substitute(m, "key_sbox", source, 1)) ^ added
         words = []
         for n in range(4):
-            word = word ^ newest.word_select(n, 32)
+            word = word ^ given[0].word_select(n, 32)
             words.append(word)
 
         with m.If(self.key.valid & self.key.ready):
-            m.d.sync += [newest.eq(self.key.payload), constant.eq(1), expanding.eq(1), keyed.eq(0)]
-            m.d.sync += substituted.eq(0)
+            m.d.sync += [Cat(*given).eq(self.key.payload), constant.eq(1), expanding.eq(1)]
+            m.d.sync += [keyed.eq(0), substituted.eq(0), *[plain.eq(0)] * long]
         with m.Elif(substituted):
             m.d.sync += [
                 old.eq(new) for old, new in zip(keys, [*keys[1:], Cat(words)], strict=True)
             ]
-            m.d.sync += constant.eq(_double(constant))
-            with m.If(constant == 0x36):
+            doubled = _double(constant)
+            m.d.sync += constant.eq(Mux(plain, doubled, constant) if long else doubled)
+            m.d.sync += [plain.eq(~plain)] * long
+            with m.If(constant == (0x40 if long else 0x36)):
                 m.d.sync += [expanding.eq(0), keyed.eq(1)]
         return keys, keyed

@@ -1,4 +1,4 @@
-"""SHA-3 and SHAKE (FIPS 202) on streams, with padding in hardware."""
+"""SHA-3, SHAKE (FIPS 202) and TurboSHAKE (RFC 9861) on streams, with padding in hardware."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..stream.packet import BEAT, FULL_KEEP, WORD, WORD_BYTES, byte_mask, word_count
+from ..stream.packet import BEAT, FULL_KEEP, WORD, WORD_BYTES, byte_mask, with_marker, word_count
 from ..stream.stages import (
     Stream,
     buffered,
@@ -33,6 +33,8 @@ class SpongeFunction:
     rate: int
     #: The domain bits with the first padding bit, as a byte.
     suffix: int
+    #: Of a permutation. They are the last ones of Keccak-f.
+    rounds: int = ROUNDS
 
     @property
     def lanes(self) -> int:
@@ -51,13 +53,26 @@ SHAKE256 = SpongeFunction("shake256", 136, 0x1F)
 FIPS_202 = (SHA3_256, SHA3_384, SHA3_512, SHAKE128, SHAKE256)
 
 
+def turboshake(domain: int) -> tuple[SpongeFunction, SpongeFunction]:
+    """TurboSHAKE128 and TurboSHAKE256, with the domain separation byte ``domain``."""
+    return (
+        SpongeFunction("turboshake128", SHAKE128.rate, domain, ROUNDS // 2),
+        SpongeFunction("turboshake256", SHAKE256.rate, domain, ROUNDS // 2),
+    )
+
+
+def request_layout(functions: int, longest_digest: int, endless: bool) -> data.StructLayout:
+    fields = {"function": range(functions), "length": range(longest_digest + 1)}
+    return data.StructLayout({**fields, "endless": 1} if endless else fields)
+
+
 class Sponge(wiring.Component):
     """Hashes one packet from ``i`` for each ``request``, and gives the digest as a packet.
 
     A request has ``function``, an index into ``functions``, and ``length``, the bytes to give,
     up to ``longest_digest``. A block is buffered on each side of the state, so a permutation
-    takes 24 cycles with the transfers hidden, and a message takes 2 more. The next message may
-    come in while this digest goes out.
+    takes a cycle a round with the transfers hidden, and a message takes 2 more. The next message
+    may come in while this digest goes out. All the functions must have the same rounds.
 
     Two promises save logic: that no message is longer than ``longest_message`` bytes, and with
     ``whole_words``, that every ``length`` is a positive multiple of 8.
@@ -88,8 +103,7 @@ class Sponge(wiring.Component):
         self._lanes_in = self._lanes_out
         if longest_message is not None:
             self._lanes_in = min(self._lanes_in, word_count(longest_message + 1))
-        fields = {"function": range(len(functions)), "length": range(longest_digest + 1)}
-        self._request = data.StructLayout({**fields, "endless": 1} if endless else fields)
+        self._request = request_layout(len(functions), longest_digest, endless)
         super().__init__(
             {"request": stream_in(self._request), "i": stream_in(BEAT), "o": stream_out(BEAT)}
         )
@@ -116,8 +130,9 @@ class Sponge(wiring.Component):
         job: Any = Signal(self._request)
         rate = choose(job.function, [Const(function.rate) for function in self.functions])
         absorbing, squeezing_more = Signal(), Signal()
-        next_round = Signal(range(ROUNDS))
-        constants = [Const(constant, 7) for constant in ROUND_CONSTANTS]
+        (rounds,) = {function.rounds for function in self.functions}
+        next_round = Signal(range(rounds))
+        constants = [Const(constant, 7) for constant in ROUND_CONSTANTS[-rounds:]]
         m.d.sync += [
             squeezing_more.eq(job.length > rate),
             state.constant.eq(choose(next_round, constants)),
@@ -140,7 +155,7 @@ class Sponge(wiring.Component):
                     absorb()
             with m.State("ROUNDS"):
                 step()
-                with m.If(next_round == ROUNDS - 2):
+                with m.If(next_round == rounds - 2):
                     m.next = "LAST_ROUND"
             with m.State("LAST_ROUND"):
                 with m.If(~absorbing):
@@ -229,15 +244,9 @@ class _Inlet(wiring.Component):
         beat = self.i.payload
         keep = Signal(WORD_BYTES)
         suffix = choose(self.job.function, [Const(f.suffix, 8) for f in self._functions])
-        first_unkept = ~keep & Cat(1, keep)
         m.d.comb += [
             padded.payload.last.eq(~keep[-1]),
-            padded.payload.data.eq(
-                Cat(
-                    Mux(keep[n], beat.data.word_select(n, 8), Mux(first_unkept[n], suffix, 0))
-                    for n in range(WORD_BYTES)
-                )
-            ),
+            padded.payload.data.eq(with_marker(beat.data, keep, suffix)),
         ]
         with m.FSM(name="phase"):
             with m.State("IDLE"):

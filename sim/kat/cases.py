@@ -16,6 +16,8 @@ class Case:
     #: The results in order, by the file's names for them. A key check has none.
     results: Mapping[str, bytes]
     status: Status = Status.DONE
+    #: For coins that do not serve, what is drawn after each attempt.
+    redraw: Callable[[int], bytes] | None = None
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def check_case(host: Host, case: Case) -> Mismatch | None:
     first = next(iter(case.results), "status")
     try:
         # A key of the wrong length is the hardware's to refuse.
-        results = host.call(case.operation, *case.operands, check_lengths=False)
+        results = host.call(case.operation, *case.operands, check_lengths=False, redraw=case.redraw)
     except CoreError as error:
         return None if error.status == case.status else Mismatch(first, None, str(error))
     if case.status != Status.DONE:

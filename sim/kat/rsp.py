@@ -9,7 +9,7 @@ from ...hdl import catalog
 from ...hdl.design import Entry
 from ..models import model
 from ..models.drbg import SEED_BYTES
-from .records import FILE_NAMES, Record, draw_coins
+from .records import FILE_NAMES, Coins, Record
 from .text import error_at, parse_hex
 
 __all__: list[str] = []
@@ -85,8 +85,8 @@ def refuse_other_set(entry: Entry, record: FileRecord) -> None:
     sizes = {key: len(value) for key, value in record.values.items()}
     for other in catalog.CORES:
         if other is not entry and _sizes(other) == sizes:
-            coins = draw_coins(other, record.values["seed"])
-            if model(other.name).keygen(coins["keygen"])[0] == record.values["pk"]:
+            coins = Coins(other, record.values["seed"])
+            if model(other.name).keygen(coins.of["keygen"])[0] == record.values["pk"]:
                 message = f"record {record.count} is for {other.name}, not {entry.name}"
                 raise error_at(record.path, record.lines["pk"], message)
 

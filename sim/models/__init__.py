@@ -3,7 +3,11 @@
 from typing import Protocol
 
 from .frodo import FrodoKem
+from .hila5 import Hila5
+from .kyber import Kyber
 from .mlkem import MlKem
+from .newhope import NewHopeCca, NewHopeCpa, NewHopeUsenix
+from .saber import Saber
 
 __all__ = ["Kem", "model"]
 
@@ -26,4 +30,18 @@ class Kem(Protocol):
 
 def model(name: str) -> Kem:
     """The model of a core, by the name that the catalog gives it."""
-    return MlKem(name) if name.startswith("ml-kem") else FrodoKem(name)
+    match name.split("-"):
+        case ["ml", "kem", _]:
+            return MlKem(name)
+        case ["kyber", *_]:
+            return Kyber(name)
+        case ["lightsaber" | "saber" | "firesaber"]:
+            return Saber(name)
+        case ["newhope", "usenix"]:
+            return NewHopeUsenix()
+        case ["newhope", n, version]:
+            return {"cpa": NewHopeCpa, "cca": NewHopeCca}[version](int(n))
+        case ["hila5"]:
+            return Hila5()
+        case _:
+            return FrodoKem(name)

@@ -1,9 +1,8 @@
 """ML-KEM, as FIPS 203 gives it."""
 
-import hashlib
-from collections.abc import Sequence
-
+from .fields import binomial, byte_decode, byte_encode
 from .ntt import intt, multiply, ntt
+from .symmetric import Digest, fixed, shake128, shake256
 
 __all__: list[str] = []
 
@@ -14,15 +13,6 @@ _N, _ETA2 = 256, 2
 Polynomial = list[int]
 
 
-def byte_encode(values: Sequence[int], d: int) -> bytes:
-    return sum(v << d * n for n, v in enumerate(values)).to_bytes(len(values) * d // 8, "little")
-
-
-def byte_decode(data: bytes, d: int) -> list[int]:
-    number = int.from_bytes(data, "little")
-    return [number >> shift & (1 << d) - 1 for shift in range(0, 8 * len(data) - d + 1, d)]
-
-
 def _split(values: list[int]) -> list[Polynomial]:
     return [values[start : start + _N] for start in range(0, len(values), _N)]
 
@@ -31,9 +21,14 @@ class MlKem:
     def __init__(self, name: str, *, q: int = 3329, root: int = 17) -> None:
         self.k, self.eta1, self.du, self.dv = _SETS[name]
         self.q, self._ring = q, {"q": q, "root": root}
+        self.key_suffix = bytes([self.k])
+        self.h, self.g = fixed("sha3_256"), fixed("sha3_512")
+        self.kdf: Digest = shake256
+        self.prf: Digest = shake256
+        self.xof: Digest = shake128
 
     def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
-        seeds = hashlib.sha3_512(coins[:32] + bytes([self.k])).digest()
+        seeds = self.g(coins[:32] + self.key_suffix, 64)
         return self.expand_keys(seeds[:32], seeds[32:], coins[32:])
 
     def expand_keys(self, rho: bytes, sigma: bytes, z: bytes) -> tuple[bytes, bytes]:
@@ -46,34 +41,41 @@ class MlKem:
         ]
         ek = b"".join(byte_encode(f, 12) for f in t) + rho
         dk_pke = b"".join(byte_encode(f, 12) for f in s)
-        return ek, dk_pke + ek + hashlib.sha3_256(ek).digest() + z
+        return ek, dk_pke + ek + self.h(ek, 32) + z
 
     def encaps(self, public_key: bytes, coins: bytes) -> tuple[bytes, bytes]:
         if max(byte_decode(public_key[:-32], 12)) >= self.q:
             raise ValueError("the encapsulation key fails the modulus check")
-        derived = hashlib.sha3_512(coins + hashlib.sha3_256(public_key).digest()).digest()
+        derived = self.g(coins + self.h(public_key, 32), 64)
         return self._encrypt(public_key, coins, derived[32:]), derived[:32]
 
     def decaps(self, secret_key: bytes, ciphertext: bytes) -> bytes:
-        size, cut = 384 * self.k, 32 * self.du * self.k
-        ek, h, z = secret_key[size:-64], secret_key[-64:-32], secret_key[-32:]
-        if hashlib.sha3_256(ek).digest() != h:
+        if self.h(secret_key[384 * self.k : -64], 32) != secret_key[-64:-32]:
             raise ValueError("the decapsulation key fails the hash check")
+        key = self._reencrypted_key(secret_key, ciphertext)
+        return key or self.kdf(secret_key[-32:] + ciphertext, 32)
+
+    def _reencrypted_key(self, secret_key: bytes, ciphertext: bytes) -> bytes | None:
+        """The key that the message gives, unless that encrypts to another ciphertext."""
+        size, cut = 384 * self.k, 32 * self.du * self.k
+        ek, h = secret_key[size:-64], secret_key[-64:-32]
         u = [ntt(f, **self._ring) for f in _split(self._decompress(ciphertext[:cut], self.du))]
         mask = intt(self._dot(_split(byte_decode(secret_key[:size], 12)), u), **self._ring)
         w = self._sum(self._decompress(ciphertext[cut:], self.dv), [-x for x in mask])
         m = self._compress(w, 1)
-        derived = hashlib.sha3_512(m + h).digest()
-        if self._encrypt(ek, m, derived[32:]) == ciphertext:
-            return derived[:32]
-        return hashlib.shake_256(z + ciphertext).digest(32)
+        derived = self.g(m + h, 64)
+        return derived[:32] if self._encrypt(ek, m, derived[32:]) == ciphertext else None
 
     def matrix_entry(self, rho: bytes, i: int, j: int) -> tuple[Polynomial, int]:
         """A[i][j], and the SHAKE blocks that it took."""
-        xof, kept, blocks = hashlib.shake_128(rho + bytes([j, i])), [], 0
+        kept, blocks = [], 2
         while len(kept) < _N:
             blocks += 1
-            kept += [x for x in byte_decode(xof.digest(168 * blocks)[-168:], 12) if x < self.q]
+            kept = [
+                x
+                for x in byte_decode(self.xof(rho + bytes([j, i]), 168 * blocks), 12)
+                if x < self.q
+            ]
         return kept[:_N], blocks
 
     def _encrypt(self, ek: bytes, m: bytes, r: bytes) -> bytes:
@@ -88,9 +90,7 @@ class MlKem:
         return b"".join(parts) + self._compress(v, self.dv)
 
     def _noise(self, seed: bytes, nonce: int, eta: int) -> Polynomial:
-        halves = byte_decode(hashlib.shake_256(seed + bytes([nonce])).digest(64 * eta), eta)
-        pairs = zip(halves[::2], halves[1::2], strict=True)
-        return [(x.bit_count() - y.bit_count()) % self.q for x, y in pairs]
+        return [x % self.q for x in binomial(self.prf(seed + bytes([nonce]), 64 * eta), eta)]
 
     def _compress(self, f: Polynomial, d: int) -> bytes:
         return byte_encode([((x << d + 1) + self.q) // (2 * self.q) % (1 << d) for x in f], d)

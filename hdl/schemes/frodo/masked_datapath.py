@@ -11,7 +11,7 @@ from ...arith.matrix import MatrixUnit
 from ...masking.arithmetic import to_arithmetic, to_boolean
 from ...masking.builder import Masked
 from ...masking.engine import MaskedEngine
-from ...masking.half import Half
+from ...masking.half import COMPARE, Half
 from ...masking.lattice import table_sample
 from ...masking.shared import SHARES
 from ...masking.sharing import Sharing
@@ -83,7 +83,7 @@ class _Half(Half):
             {CODEC: codec.control, MATRIX: matrix.control},
             {HASH: hashed, CODEC: codec.words_out, PRODUCTS: products},
             {CODEC: codec.words_in},
-            compared=CODEC,
+            compared={COMPARE: CODEC},
         )
         return m
 

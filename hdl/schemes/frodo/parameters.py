@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...stream.protocol import Operation, kem_operations
+from ...stream.protocol import Operation, coins, kem_operations
 from ...symmetric.sponge import SHAKE128, SHAKE256, SpongeFunction
 
 __all__: list[str] = []
@@ -98,6 +98,6 @@ class Parameters:
             secret_key=key + public_key + 2 * level.n * NBAR + key,
             ciphertext=level.packed_bytes((level.n + NBAR) * NBAR) + self.salt_bytes,
             shared_secret=key,
-            keygen_coins=key + self.noise_seed_bytes + SEED_A_BYTES,
-            encaps_coins=key + self.salt_bytes,
+            keygen_coins=coins(key + self.noise_seed_bytes + SEED_A_BYTES),
+            encaps_coins=coins(key + self.salt_bytes),
         )

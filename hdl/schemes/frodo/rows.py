@@ -21,7 +21,7 @@ from ...stream.stages import (
     stream_in,
     stream_out,
 )
-from ...symmetric.aes import ROUNDS, STAGE_COUNTS, Aes128
+from ...symmetric.aes import ROUNDS, STAGE_COUNTS, Aes
 from ...symmetric.sponge import SHAKE128, Sponge
 from ...symmetric.trivium import Trivium
 from .hashing import LOAN, lend
@@ -86,8 +86,10 @@ class _AesRows(_Generator):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         cycles_per_block = 2 * self._grid.cycles_per_quad
-        stages = min(count for count in STAGE_COUNTS if count * cycles_per_block >= ROUNDS)
-        m.submodules.aes = aes = Aes128(stages)
+        stages = min(
+            count for count in STAGE_COUNTS[128] if count * cycles_per_block >= ROUNDS[128]
+        )
+        m.submodules.aes = aes = Aes(stages)
         m.submodules.gearbox = gearbox = Gearbox(128, WORD_BITS)
         forward(m, aes.o, gearbox.i)
         forward(m, gearbox.o, buffered(m, "buffer", self.o))

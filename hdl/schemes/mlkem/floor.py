@@ -2,8 +2,8 @@
 
 from ...symmetric.keccak import ROUNDS
 from ...symmetric.sponge import SHA3_256, SHA3_512, SHAKE128, SHAKE256
-from .matrix import FIRST_TRY_BYTES
-from .parameters import SEED_BYTES, Parameters
+from ..lattice.parameters import SEED_BYTES
+from .parameters import FIRST_TRY_BYTES, Parameters
 
 __all__: list[str] = []
 

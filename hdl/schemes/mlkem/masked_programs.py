@@ -1,20 +1,17 @@
 """ML-KEM's masked decapsulation: a program for each share, and one for what is public."""
 
-from collections.abc import Sequence
-
-from ...masking.half import PublicTerms
 from ...masking.ports import TO_PUBLIC, Route
-from ...poly.program import DECODER, ENCODER, NOISE, Polynomial
+from ...poly.program import DECODER, ENCODER
 from ...stream.sequencer import start, wait_for
-from ...stream.slots import MOVER, Slot, move, whole_words
-from ...symmetric.sponge import SHA3_256, SHA3_512, SHAKE256, SpongeFunction
-from .parameters import SEED_BYTES, Parameters
-from .programs import COMPARE, HASH, HASH_CHECK, HOST, MATRIX, SELECT, VERDICT, MlKemProgram
+from ...stream.slots import MOVER, move
+from ...symmetric.sponge import SHA3_256, SHA3_512, SHAKE256
+from ..lattice.masked_program import MESSAGE, ShareProgram
+from ..lattice.parameters import SEED_BYTES
+from ..lattice.program import COMPARE, HASH, HASH_CHECK, HOST, MATRIX, SELECT, VERDICT
+from .parameters import Parameters
+from .programs import MlKemProgram
 
 __all__: list[str] = []
-
-#: The unit that makes a polynomial of the message.
-MESSAGE = "message"
 
 
 def routes(p: Parameters) -> list[Route]:
@@ -36,14 +33,10 @@ class PublicProgram(MlKemProgram):
         self.run(move(HOST, HASH, size=self._p.vector_bytes))
         self.run(move(HOST, HASH, MATRIX, size=SEED_BYTES, closes=True), move(HOST, h))
         self.run(move(h, HASH_CHECK), start(VERDICT) & wait_for(MOVER))
-        self.run(start(MATRIX, transposed=True) & wait_for(HASH))
+        self._start_matrix(transposed=True)
 
 
-class ShareProgram(MlKemProgram):
-    def __init__(self, parameters: Parameters, share: int) -> None:
-        super().__init__(parameters)
-        self._public = PublicTerms(share)
-
+class MlKemShare(ShareProgram, MlKemProgram):
     def decaps(self) -> None:
         p, k, public = self._p, self._k, self._public
         z, rejection, key, r = self._seeds(4)
@@ -68,20 +61,3 @@ class ShareProgram(MlKemProgram):
         self.run(public.use(c, COMPARE, closes=True), move(key, SELECT), move(rejection, SELECT))
         # Both shares are chosen together, and leave in turn.
         self.run(move(SELECT, key), move(key, HOST))
-
-    def noise(self, eta: int) -> Polynomial:
-        return self.take(NOISE, bits=2 * eta)
-
-    def _message(self) -> Polynomial:
-        return self.take(MESSAGE, bits=1)
-
-    def _expand_noise(self, seed: Slot, etas: Sequence[int]) -> None:
-        """The masked sponge has no buffers, so each digest must leave before the next seed."""
-        for nonce, eta in enumerate(etas):
-            size = self._p.packed(2 * eta)
-            self._hash(SHAKE256, size, suffix=nonce)
-            self.run(move(seed, HASH, closes=True), move(HASH, NOISE, size=size))
-
-    def _hash(self, function: SpongeFunction, size: int, suffix: int | None = None) -> None:
-        ending = {"suffixed": suffix is not None, "byte": suffix or 0}
-        self.run(start(HASH, function=function, words=whole_words(size), **ending))

@@ -1,47 +1,82 @@
 """ML-KEM's parameter sets, from FIPS 203."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from ...poly.program import DECODER, NOISE
 from ...poly.ring import Ring, ring
-from ...stream.protocol import Operation, kem_operations
+from ...stream.protocol import Operation, coins
+from ...symmetric.sponge import SHA3_256, SHA3_512, SHAKE128, SHAKE256
+from ..lattice.parameters import SEED_BYTES, LatticeParameters, Sampling
+from ..lattice.transform import Transform
 
 __all__: list[str] = []
 
-#: The size of every seed, hash and message, and of the shared secret.
-SEED_BYTES = 32
 RING = ring(n=256, q=3329, root=17)
+#: Three blocks of SHAKE128 complete over 99 entries in 100.
+FIRST_TRY_BYTES = 3 * SHAKE128.rate
+
+
+@dataclass(frozen=True)
+class Symmetric:
+    """The functions by their names in the specification. Its J is ``kdf`` here."""
+
+    h: Any = SHA3_256
+    g: Any = SHA3_512
+    kdf: Any = SHAKE256
+    prf: Any = SHAKE256
+    xof: Any = SHAKE128
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parameters:
+class Parameters(LatticeParameters):
     k: int
     eta1: int
     eta2: int = 2
     du: int
     dv: int
     ring: Ring = RING
+    symmetric: Symmetric = Symmetric()
+    #: The calls in which a reference draws d and z.
+    key_draws: int = 1
 
     @property
     def name(self) -> str:
         return f"ML-KEM-{self.k * self.ring.n}"
-
-    def packed(self, bits: int) -> int:
-        """The bytes of a polynomial in fields of ``bits`` bits."""
-        return self.ring.n * bits // 8
 
     @property
     def vector_bytes(self) -> int:
         return self.k * self.packed(self.ring.modulus.bits)
 
     @property
+    def transform(self) -> Transform:
+        """Kyber's. ML-KEM has its sizes, and hashes less."""
+        functions, vector = self.symmetric, self.vector_bytes
+        u, v = self.k * self.packed(self.du), self.packed(self.dv)
+        return Transform(
+            h=functions.h, g=functions.g, kdf=functions.kdf, secret=vector, vector=vector, u=u, v=v
+        )
+
+    @property
     def operations(self) -> tuple[Operation, ...]:
-        return kem_operations(
-            public_key=self.vector_bytes + SEED_BYTES,
-            secret_key=2 * self.vector_bytes + 3 * SEED_BYTES,
-            ciphertext=self.k * self.packed(self.du) + self.packed(self.dv),
-            shared_secret=SEED_BYTES,
-            keygen_coins=2 * SEED_BYTES,
-            encaps_coins=SEED_BYTES,
+        return self.transform.operations(coins((self.key_draws, 2 * SEED_BYTES // self.key_draws)))
+
+    @property
+    def backlog(self) -> dict[str, int]:
+        return {
+            NOISE: self.k * self.packed(2 * self.eta1) + (self.k + 1) * self.packed(2 * self.eta2),
+            DECODER: self.vector_bytes + self.packed(self.dv) + SEED_BYTES,
+        }
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(
+            xof=self.symmetric.xof,
+            first_try=FIRST_TRY_BYTES,
+            length=self.ring.n,
+            bits=self.ring.modulus.bits,
+            rows=self.k,
+            columns=self.k,
         )
 
 

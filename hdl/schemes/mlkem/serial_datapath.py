@@ -16,8 +16,8 @@ from ...stream.slots import MOVER
 from ...stream.stages import Stream, forward, new_stream, offer
 from ...stream.verdict import Verdict
 from ...symmetric.serial_sponge import SerialSponge
+from ..lattice.program import COMPARE, HASH, HASH_CHECK, HOST, SELECT, VERDICT
 from .parameters import Parameters
-from .programs import COMPARE, HASH, HASH_CHECK, HOST, SELECT, VERDICT
 from .serial_programs import CALCULATOR, SerialPrograms
 
 __all__: list[str] = []

@@ -7,8 +7,9 @@ from ...serial.fields import Form
 from ...stream.sequencer import Step, start, wait_for
 from ...stream.slots import MOVER, Allocator, Slot, move
 from ...symmetric.sponge import SHA3_256, SHA3_512, SHAKE128, SHAKE256, SpongeFunction
-from .parameters import SEED_BYTES, Parameters
-from .programs import COMPARE, HASH, HASH_CHECK, HOST, SELECT, VERDICT
+from ..lattice.parameters import SEED_BYTES
+from ..lattice.program import COMPARE, HASH, HASH_CHECK, HOST, SELECT, VERDICT
+from .parameters import Parameters
 
 __all__: list[str] = []
 

@@ -1,5 +1,6 @@
-"""Matrix A, expanded from its seed entry by entry as it is used."""
+"""The public matrix or polynomial, expanded from its seed entry by entry as it is used."""
 
+from dataclasses import replace
 from typing import Any
 
 from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
@@ -13,15 +14,11 @@ from ...stream.packet import BEAT, FULL_KEEP, WORD_BITS, WORD_BYTES
 from ...stream.ram import WIPE, Fifo, share_wipe
 from ...stream.sequencer import control
 from ...stream.stages import Stream, choose, fires, forward, stream_in, stream_out
-from ...symmetric.sponge import SHAKE128
-from .parameters import SEED_BYTES
+from .parameters import SEED_BYTES, Sampling
 
 __all__: list[str] = []
 
-#: Three blocks complete over 99 entries in 100.
-FIRST_TRY_BYTES = 3 * SHAKE128.rate
-
-#: A borrower's view of SHAKE128. A request is 1 for an endless digest, or else for a first try.
+#: A borrower's view of the XOF. A request is 1 for an endless digest, or else for a first try.
 #: ``flush`` empties the sponge.
 LOAN = wiring.Signature(
     {
@@ -34,11 +31,11 @@ LOAN = wiring.Signature(
 
 
 class MatrixExpander(wiring.Component):
-    """Gives the k x k entries of A, or of its transpose, row by row, once after each reset.
+    """Gives the entries of a matrix, or of its transpose, row by row, once after each reset.
 
-    ``seed`` must come before the command. It asks for the next entries without waiting to learn
-    whether three blocks were enough, so the sponge never idles. If they were not, it flushes the
-    sponge, asks again for an endless digest, and skips what it has already used.
+    Unless it ``waits``, ``seed`` must come before the command. It asks for the next entries without
+    waiting to learn whether the first try was enough, so the sponge never idles. If it was not, it
+    flushes the sponge, asks again for an endless digest, and skips what it has already used.
     """
 
     control: Any
@@ -49,10 +46,12 @@ class MatrixExpander(wiring.Component):
 
     COMMAND = data.StructLayout({"transposed": 1})
 
-    def __init__(self, beats: Beats, k: int, *, queue: int, style: str) -> None:
-        self._beats, self._k = beats, k
-        self._queue = Fifo(width=beats.layout.size, depth=queue, style=style)
-        self.depth = queue
+    def __init__(
+        self, beats: Beats, sampling: Sampling, *, style: str, waits: bool = False
+    ) -> None:
+        self._beats, self._sampling, self._waits = beats, sampling, waits
+        self.depth = beats.count * min(2, sampling.rows)
+        self._queue = Fifo(width=beats.layout.size, depth=self.depth, style=style)
         super().__init__(
             {
                 "control": In(control(self.COMMAND)),
@@ -65,8 +64,10 @@ class MatrixExpander(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        sponge, width = self.sponge, self._beats.layout.size
-        gearbox, sampler = Gearbox(WORD_BITS, width), RejectionSampler(self._beats)
+        sponge, sampling = self.sponge, self._sampling
+        width = self._beats.lanes * sampling.bits
+        gearbox = Gearbox(WORD_BITS, width)
+        sampler = RejectionSampler(replace(self._beats, n=sampling.length), sampling.bits)
         m.submodules.gearbox = ResetInserter(sponge.flush)(gearbox)
         m.submodules.sampler, m.submodules.queue = sampler, self._queue
         share_wipe(m, self.wipe, self._queue)
@@ -77,7 +78,7 @@ class MatrixExpander(wiring.Component):
         entry, retrying = Signal(self._entry), Signal()
         self._ask(m, entry, retrying)
 
-        beats_per_try = 8 * FIRST_TRY_BYTES // width
+        beats_per_try = 8 * sampling.first_try // width
         beat, taking = Signal(range(beats_per_try)), Signal()
         m.d.comb += [
             sampler.i.payload.data.eq(gearbox.o.payload),
@@ -106,21 +107,22 @@ class MatrixExpander(wiring.Component):
                     m.next = "NEXT"
             with m.State("NEXT"):
                 m.next = "FIRST_TRY"
-                with m.If(entry.row == self._k):
+                with m.If(entry.row == sampling.rows):
                     m.next = "IDLE"
         m.d.comb += self.control.busy.eq(~fsm.ongoing("IDLE"))
         return m
 
     @property
     def _entry(self) -> data.StructLayout:
-        return data.StructLayout({"column": range(self._k), "row": range(self._k + 1)})
+        grid = self._sampling
+        return data.StructLayout({"column": range(grid.columns), "row": range(grid.rows + 1)})
 
     def _following(self, entry: Any) -> Any:
-        ends = entry.column == self._k - 1
+        ends = entry.column == self._sampling.columns - 1
         return [entry.column.eq(Mux(ends, 0, entry.column + 1)), entry.row.eq(entry.row + ends)]
 
     def _ask(self, m: Module, sampling: Any, retrying: Value) -> None:
-        """Send the seed and two indices for each entry. A flush goes back to ``sampling``."""
+        """Send the seed and the indices for each entry. A flush goes back to ``sampling``."""
         request, message = self.sponge.request, self.sponge.message
         words = SEED_BYTES // WORD_BYTES
         seed: Any = Signal(data.ArrayLayout(WORD_BITS, words))
@@ -133,17 +135,21 @@ class MatrixExpander(wiring.Component):
             Mux(transposed, entry.row, entry.column),
             Mux(transposed, entry.column, entry.row),
         ]
-        last = word[-1]
+        last, asking, count = word[-1], self.control.busy, self._sampling.index_bytes
+        if self._waits:
+            arrived = Signal(words)
+            m.d.sync += arrived.eq(Mux(self.seed.valid, Cat(1, arrived), arrived))
+            asking &= arrived[-1]
         m.d.comb += [
-            request.valid.eq(self.control.busy & (entry.row != self._k)),
+            request.valid.eq(asking & (entry.row != self._sampling.rows)),
             request.payload.eq(retrying),
             message.valid.eq(self.control.busy),
             message.payload.data.eq(choose(word[:-1], list(seed))),
-            message.payload.keep.eq(Mux(last, 0b11, FULL_KEEP)),
+            message.payload.keep.eq(Mux(last, (1 << count) - 1, FULL_KEEP)),
             message.payload.last.eq(last),
         ]
         with m.If(last):
-            m.d.comb += message.payload.data[:16].eq(indices[0] | indices[1] << 8)
+            m.d.comb += message.payload.data[: 8 * count].eq(indices[0] | indices[1] << 8)
         with m.If(fires(message)):
             m.d.sync += word.eq(Mux(last, 0, word + 1))
             with m.If(last):

@@ -1,0 +1,79 @@
+"""The bit-reversal permutation."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In
+from amaranth.utils import exact_log2
+
+from ..stream.ram import WIPE, Ram, share_wipe
+from ..stream.stages import (
+    Stream,
+    buffered,
+    choose,
+    fires,
+    new_stream,
+    pipeline,
+    staged,
+    stream_in,
+    stream_out,
+)
+from .ring import Beats
+
+__all__: list[str] = []
+
+
+class BitReversal(wiring.Component):
+    """Puts each coefficient at the reverse of its index. One can load while another leaves.
+
+    A beat that comes in differs in the low bits of the index, and one that leaves in the high bits.
+    So a coefficient's bank is the XOR of the two, and no beat needs a bank twice.
+    """
+
+    wipe: Any
+    i: Stream
+    o: Stream
+
+    def __init__(self, beats: Beats, style: str) -> None:
+        self._beats, self.depth = beats, 2 * beats.count
+        self._banks = [
+            Ram(width=beats.modulus.bits, depth=self.depth, style=style) for _ in range(beats.lanes)
+        ]
+        super().__init__(
+            {"wipe": In(WIPE), "i": stream_in(beats.with_settings()), "o": stream_out(beats.layout)}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        share_wipe(m, self.wipe, *self._banks)
+        lanes, index_bits = self._beats.lanes, exact_log2(self._beats.count)
+        lane_bits = exact_log2(lanes)
+        # Above the beat, each has the half of the RAM, and a bit that tells full from empty.
+        written, read = (Signal(index_bits + 2, name=name) for name in ("written", "read"))
+        waiting = (written[index_bits:] - read[index_bits:])[:2]
+        reading, sink = new_stream(0, "reading"), buffered(m, "buffer", self.o)
+        m.d.comb += [self.i.ready.eq(~waiting[1]), reading.valid.eq(waiting.any())]
+        m.d.sync += [written.eq(written + fires(self.i)), read.eq(read + fires(reading))]
+
+        top, source = written[index_bits - lane_bits : index_bits], read[:index_bits][::-1]
+        lane = source[:lane_bits]
+        for n, bank in enumerate(self._banks):
+            m.submodules[f"bank{n}"] = bank
+            coefficients = [self.i.payload.data[n ^ other] for other in range(lanes)]
+            m.d.comb += [
+                bank.write_enable.eq(fires(self.i)),
+                bank.write_address.eq(written),
+                bank.write_data.eq(choose(top, coefficients)),
+                bank.read_enable.eq(reading.ready),
+                bank.read_address.eq(
+                    Cat(source[lane_bits:], (lane ^ n)[:lane_bits], read[index_bits])
+                ),
+            ]
+        with pipeline(m, reading, sink, 2):
+            turn = staged(m, "turn", lane)
+            for n in range(lanes):
+                high = int(f"{n:0{lane_bits}b}"[::-1], 2)
+                stored = [self._banks[high ^ other].read_data for other in range(lanes)]
+                m.d.sync += sink.payload[n].eq(choose(turn, stored))
+        return m

@@ -1,0 +1,60 @@
+"""What the shared datapath needs to know of a scheme."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth.utils import ceil_log2
+
+from ...poly.ring import Ring
+from ...stream.packet import word_count
+from ...stream.protocol import Operation
+
+__all__: list[str] = []
+
+#: The size of every seed, hash and message, and of the shared secret.
+SEED_BYTES = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """How public polynomials are sampled from a seed: a grid of entries, a digest for each."""
+
+    xof: Any
+    #: The bytes that are asked for at first, which nearly always complete an entry.
+    first_try: int
+    #: Coefficients in an entry, and the bits of a candidate.
+    length: int
+    bits: int
+    rows: int = 1
+    columns: int = 1
+
+    @property
+    def index_bytes(self) -> int:
+        """After the seed comes the column, and then the row, if there are several."""
+        return (self.columns > 1) + (self.rows > 1)
+
+
+class LatticeParameters(ABC):
+    ring: Ring
+
+    def packed(self, bits: int) -> int:
+        """The bytes of a polynomial in fields of ``bits`` bits."""
+        return self.ring.n * bits // 8
+
+    @property
+    @abstractmethod
+    def operations(self) -> tuple[Operation, ...]: ...
+
+    @property
+    @abstractmethod
+    def backlog(self) -> dict[str, int]:
+        """For each of the engine's queues, the most bytes that may have to wait in it."""
+
+    @property
+    def sampling(self) -> Sampling | None:
+        return None
+
+    @property
+    def queues(self) -> dict[str, int]:
+        return {name: 1 << ceil_log2(word_count(size)) for name, size in self.backlog.items()}

@@ -1,0 +1,134 @@
+"""From a noisy polynomial to key bits. Bit i rests on coefficients i, i + 256, and so on."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+from typing import Any
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In
+
+from ...poly.ring import Beats
+from ...stream.gearbox import Gearbox, regroup
+from ...stream.packet import WORD_BITS
+from ...stream.ram import WIPE, Ram, share_wipe
+from ...stream.stages import (
+    Stream,
+    fires,
+    forward,
+    new_stream,
+    pipeline,
+    staged,
+    stream_in,
+    stream_out,
+)
+from ...tables import at_least, count_ones
+from .parameters import KEY_BITS, Nearness
+from .programs import KEY
+
+__all__: list[str] = []
+
+#: Cycles that :func:`total_size` takes.
+TOTAL_LATENCY = 3
+
+
+def total_size(m: Module, numbers: Sequence[Value]) -> Value:
+    """The sum of the absolute values of an even count of signed ``numbers``."""
+    held = [staged(m, f"number{n}", number) for n, number in enumerate(numbers)]
+    # Inverting a negative number leaves it one short.
+    sizes = [x[:-1] ^ x[-1].replicate(len(x) - 1) for x in held]
+    parts = [a + b for a, b in zip(sizes[::2], sizes[1::2], strict=True)]
+    parts.append(count_ones(Cat(x[-1] for x in held)))
+    return staged(m, "total", reduce(add, (staged(m, f"part{n}", x) for n, x in enumerate(parts))))
+
+
+class NearnessTest(wiring.Component):
+    """Gives a key bit for each group of numbers."""
+
+    i: Stream
+    o: Stream
+
+    def __init__(self, rule: Nearness) -> None:
+        self._rule = rule
+        super().__init__(
+            {"i": stream_in(data.ArrayLayout(rule.bits, rule.count)), "o": stream_out(1)}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m, rule = Module(), self._rule
+        with pipeline(m, self.i, self.o, TOTAL_LATENCY + 1):
+            offsets = [(x - rule.centre)[: rule.bits].as_signed() for x in self.i.payload]
+            m.d.sync += self.o.payload.eq(~at_least(total_size(m, offsets), rule.bound))
+        return m
+
+
+class KeyDecoder(wiring.Component):
+    """Sends out each key bit's ``groups`` of numbers, and gives the ``bits`` that return as words.
+
+    The numbers are the coefficients, or what a ``lift`` makes of them.
+    """
+
+    wipe: Any
+    i: Stream
+    groups: Stream
+    bits: Stream
+    words: Stream
+
+    def __init__(self, beats: Beats, rule: Nearness, style: str, lift: Any = None) -> None:
+        self._beats, self._count, self._lift = beats, rule.count, lift
+        self.depth, banks = KEY_BITS // beats.lanes, rule.count - 1
+        self._ram = Ram(width=banks * beats.layout.size, depth=self.depth, style=style, banks=banks)
+        super().__init__(
+            {
+                "wipe": In(WIPE),
+                "i": stream_in(beats.with_settings()),
+                "groups": stream_out(data.ArrayLayout(rule.bits, rule.count)),
+                "bits": stream_in(1),
+                "words": stream_out(WORD_BITS),
+            }
+        )
+        self.detour = self.groups, self.bits
+        self.sources = {KEY: self.words} | getattr(lift, "sources", {})
+        self.sinks = getattr(lift, "sinks", {})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        groups = self._gather(m)
+        if self._lift is not None:
+            m.submodules.lift = self._lift
+            forward(m, groups, self._lift.i)
+            groups = self._lift.o
+        forward(m, groups, self.groups)
+        # The whole key waits here, because the mover may be busy with hints until it is done.
+        key = new_stream(KEY_BITS, "key")
+        regroup(m, "collect", self.bits, key)
+        regroup(m, "split", key, self.words)
+        return m
+
+    def _gather(self, m: Module) -> Stream:
+        """Every part of the polynomial but the last waits in a bank of the RAM."""
+        m.submodules.ram = ram = self._ram
+        share_wipe(m, self.wipe, ram)
+        beats, given = self._beats, self.i.payload.data
+        beat = Signal(range(beats.count))
+        address, part = beat[: len(ram.write_address)], beat[len(ram.write_address) :]
+        group = self._count * beats.modulus.bits
+        m.submodules.gearbox = gearbox = Gearbox(beats.lanes * group, group)
+        last = new_stream(0, "last")
+        m.d.comb += [
+            last.valid.eq(self.i.valid & part.all()),
+            self.i.ready.eq(last.ready),
+            ram.write_enable.eq(fires(self.i) << part),
+            ram.write_address.eq(address),
+            ram.write_data.eq(given.as_value().replicate(self._count - 1)),
+            ram.read_enable.eq(last.ready),
+            ram.read_address.eq(address),
+        ]
+        m.d.sync += beat.eq(beat + fires(self.i))
+        with pipeline(m, last, gearbox.i, 1):
+            parts: Any = data.ArrayLayout(beats.layout, self._count)(
+                Cat(ram.read_data, staged(m, "final", given.as_value()))
+            )
+        m.d.comb += gearbox.i.payload.eq(Cat(p[lane] for lane in range(beats.lanes) for p in parts))
+        return gearbox.o

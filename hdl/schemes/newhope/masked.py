@@ -1,0 +1,91 @@
+"""NewHope's masked decapsulation. Only the CCA version encrypts again, or has a public part."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from amaranth import Module
+
+from ...masking.builder import Masked
+from ...masking.lattice import distance, sum_below
+from ...masking.ports import Route
+from ...masking.shared import SHARES
+from ...masking.sharing import Sharing
+from ...masking.streams import bridge
+from ...poly.program import DECODER
+from ...stream.protocol import Status
+from ...stream.sequencer import Step
+from ...stream.slots import move
+from ...stream.stages import Stream, new_stream
+from ...symmetric.sponge import SHA3_256, SHAKE256
+from ..lattice.datapath import Builders
+from ..lattice.masked_datapath import MaskedLatticeEngine
+from ..lattice.masked_program import ShareProgram, TransformShare, transform_routes
+from ..lattice.program import HOST
+from .decoding import KeyDecoder
+from .parameters import Version
+from .programs import HINTS, KEY, CcaProgram, CpaProgram, UsenixProgram
+from .reconciliation import Reconciler
+
+__all__: list[str] = []
+
+
+class _CcaShare(TransformShare, CcaProgram):
+    pass
+
+
+class _CpaShare(ShareProgram, CpaProgram):
+    def decaps(self) -> None:
+        (key,), v = self._seeds(1), self._store.take(self._p.v_bytes)
+        self.run(move(HOST, DECODER, size=2 * self._size), self._public.load(v, DECODER))
+        self._decrypt()
+        self._give_key(SHAKE256, key)
+        self.run(move(key, HOST))
+
+
+class _UsenixShare(ShareProgram, UsenixProgram):
+    def decaps(self) -> None:
+        (key,), hints = self._seeds(1), self._store.take(self._p.v_bytes)
+        self.run(move(HOST, DECODER, size=2 * self._size), self._public.load(hints))
+        self.give(KEY, self._receiver_share())
+        if self._public.has_them:
+            self.run(*(move(word, HINTS) for word in self._in_turns(hints)))
+        self._give_key(SHA3_256, key)
+        self.run(move(key, HOST))
+
+
+class MaskedNewHopeEngine(MaskedLatticeEngine):
+    def _program(self, share: int) -> ShareProgram:
+        programs = {Version.CCA: _CcaShare, Version.CPA: _CpaShare, Version.USENIX: _UsenixShare}
+        return programs[self._p.version](self._p, share)
+
+    def _operand_routes(self) -> list[Route]:
+        p, size = self._p, self._p.polynomial_bytes
+        if p.version is Version.CCA:
+            return transform_routes(p.transform)
+        return [(size, [0]), (size, [1]), (size, [0, 1]), (p.v_bytes, [0])]
+
+    def _builders(self, share: int, steps: Sequence[Step]) -> Builders:
+        def decoder() -> KeyDecoder:
+            usenix = self._p.version is Version.USENIX
+            lift = Reconciler(helps=False, hinted=share == 0) if usenix else None
+            return KeyDecoder(self._beats, self._p.nearness, self._memories, lift)
+
+        return {**super()._builders(share, steps), KEY: decoder}
+
+    def _add_scheme(self, m: Module, public: Stream) -> None:
+        rule = self._p.nearness
+        function = partial(distance, q=rule.modulus, centre=rule.centre)
+        measure = Masked(function, {"x": Sharing.modulo(rule.modulus)}, lanes=rule.count)
+        width = len(measure.result[0][0])
+        decide = Masked(
+            lambda **distances: sum_below(list(distances.values()), rule.bound),
+            {f"distance{n}": Sharing.boolean(width) for n in range(rule.count)},
+        )
+        between = [new_stream(width * rule.count, "distances") for _ in range(SHARES)]
+        self._masked_units += [measure, decide]
+        bridge(m, "measure", measure, self._ports(f"{KEY}_out"), between)
+        bridge(m, "decide", decide, between, self._ports(f"{KEY}_in"))
+        if self._p.version is Version.CCA:
+            super()._add_scheme(m, public)
+        else:
+            self._give_status(m, Status.DONE)

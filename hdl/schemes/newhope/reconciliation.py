@@ -1,0 +1,140 @@
+"""The 2016 version's HelpRec, and the part of Rec that comes before :class:`NearnessTest`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Value
+from amaranth.lib import data, wiring
+
+from ...stream.gearbox import regroup
+from ...stream.packet import WORD_BITS
+from ...stream.stages import (
+    Stream,
+    buffered,
+    delayed,
+    new_stream,
+    pipeline,
+    staged,
+    stream_in,
+    stream_out,
+)
+from ...tables import at_least, lookup
+from .decoding import TOTAL_LATENCY, total_size
+from .parameters import HINT_BITS, Q
+from .programs import DITHER, HINTS
+
+__all__: list[str] = []
+
+_GROUP = data.ArrayLayout(Q.bit_length(), 4)
+_HINTS = data.ArrayLayout(HINT_BITS, 4)
+#: The groups whose hints fill a word for each quarter of the polynomial.
+_TURN = WORD_BITS // HINT_BITS
+_HELP_LATENCY = TOTAL_LATENCY + 3
+
+
+def _transposed(value: Value, rows: int) -> Value:
+    """A table of hints by columns, from one by ``rows``."""
+    hints = [value[n : n + HINT_BITS] for n in range(0, len(value), HINT_BITS)]
+    columns = len(hints) // rows
+    return Cat(hint for column in range(columns) for hint in hints[column::columns])
+
+
+def _help(m: Module, group: Sequence[Value], dither: Value) -> Value:
+    """The hints: the nearest point of the lattice D4 to (8 v + 4 ``dither``) / 2q, in its basis."""
+    quotients, offsets = [], []
+    for n, v in enumerate(group):
+        quarter = Cat(dither, v)
+        steps = [at_least(quarter, -(-step * Q // 4)) for step in range(1, 8)]
+        t = staged(
+            m, f"quotient{n}", Cat(Cat(steps[(1 << b) - 1 :: 1 << b]).xor() for b in range(3))
+        )
+        nearest = lookup(t, lambda t: 2 * Q * ((t + 1) // 2))
+        offset = staged(m, f"quarter{n}", quarter).shift_left(2) - nearest
+        offsets.append(offset[: Q.bit_length() + 1].as_signed())
+        quotients.append(delayed(m, t, TOTAL_LATENCY + 1, f"quotient{n}"))
+    far = staged(m, "far", at_least(total_size(m, offsets), 2 * Q))
+    *rest, last = ((t + ~far)[1:3] for t in quotients)
+    return staged(m, "hints", Cat(*((v - last)[:HINT_BITS] for v in rest), far, last[0]))
+
+
+class Reconciler(wiring.Component):
+    """Takes groups of four coefficients v, and gives 8 v less what the hints say, plus 4q, mod 8q.
+
+    It takes the hints if they are given, and otherwise if it ``helps`` it takes a random bit and
+    gives them. Their words come from each quarter of the polynomial in turn. Without ``hinted``
+    it gives just 8 v, as a second share needs.
+    """
+
+    i: Stream
+    o: Stream
+    dither: Stream
+    hints_in: Stream
+    hints_out: Stream
+
+    def __init__(self, *, helps: bool, hinted: bool = True) -> None:
+        self._helps, self._hinted = helps, hinted
+        super().__init__(
+            {
+                "i": stream_in(_GROUP),
+                "o": stream_out(data.ArrayLayout((8 * Q).bit_length(), 4)),
+                "dither": stream_in(WORD_BITS),
+                "hints_in": stream_in(WORD_BITS),
+                "hints_out": stream_out(WORD_BITS),
+            }
+        )
+        self.sources = {HINTS: self.hints_out}
+        self.sinks = {HINTS: self.hints_in, DITHER: self.dither}
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        given, turn = new_stream(_HINTS, "given"), new_stream(4 * WORD_BITS, "turn")
+        dither, joined = new_stream(1, "dither"), new_stream(0, "joined")
+        if self._hinted:
+            regroup(m, "gather", self.hints_in, turn)
+            regroup(m, "spread", turn, given, _transposed(turn.payload, 4))
+        else:
+            m.d.comb += given.valid.eq(1)
+        if self._helps:
+            regroup(m, "bits", self.dither, dither)
+        m.d.comb += [
+            joined.valid.eq(self.i.valid & (given.valid | dither.valid)),
+            *(port.ready.eq(joined.valid & joined.ready) for port in (self.i, given, dither)),
+        ]
+
+        lifted, latency = new_stream(0, "lifted"), _HELP_LATENCY * self._helps
+        with pipeline(m, joined, lifted, latency + 2):
+            group = delayed(m, self.i.payload, latency + 1, "group")
+            hints: Any = delayed(m, given.payload, latency, "given")
+            made = delayed(m, dither.valid, latency, "made")
+            if self._helps:
+                hints = _HINTS(Mux(made, _help(m, self.i.payload, dither.payload), hints))
+            sent, sending = delayed(m, hints, 2, "sent"), delayed(m, made, 2, "sending")
+            numbers = [staged(m, f"lifted{n}", self._lift(m, n, group[n], hints)) for n in range(4)]
+        self._send(m, lifted, Cat(*numbers), sent, sending)
+        return m
+
+    def _lift(self, m: Module, n: int, v: Value, hints: Any) -> Value:
+        """``v`` comes a cycle after ``hints``."""
+        bits = (8 * Q).bit_length()
+        if not self._hinted:
+            return v.shift_left(3)
+        index = Cat(hints[3], hints[n] if n < 3 else Const(0, HINT_BITS))
+        shift = staged(m, f"shift{n}", lookup(index, lambda h: Q * ((h % 4 + h // 4 * 2 + 4) % 8)))
+        difference = v.shift_left(3) - shift
+        return (difference[:bits] + Mux(difference[bits], 8 * Q, 0))[:bits]
+
+    def _send(self, m: Module, lifted: Stream, numbers: Value, hints: Any, sending: Value) -> None:
+        groups = buffered(m, "buffer", self.o)
+        made, turn = new_stream(_HINTS, "made"), new_stream(4 * WORD_BITS, "made_turn")
+        m.d.comb += [
+            groups.payload.eq(numbers),
+            made.payload.eq(hints),
+            lifted.ready.eq(groups.ready & made.ready),
+            groups.valid.eq(lifted.valid & lifted.ready),
+            made.valid.eq(groups.valid & sending),
+        ]
+        if self._helps:
+            regroup(m, "collect", made, turn)
+            regroup(m, "scatter", turn, self.hints_out, _transposed(turn.payload, _TURN))
+        else:
+            m.d.comb += made.ready.eq(1)

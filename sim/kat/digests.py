@@ -1,0 +1,51 @@
+"""The SHA-256 of each core's first known answer, which shows that its model can be trusted."""
+
+__all__: list[str] = []
+
+#: As liboqs publishes them in tests/KATs/kem/kats.json, or for NewHope as PQClean did.
+PUBLISHED_DIGESTS = {
+    "frodokem-640-shake": "ceaa59032f4faa06a9d0040802282a391a3e6d91ffb17ce960eab7e988232299",
+    "frodokem-640-aes": "8ce8c56597888db8bebc27854a48444c504bdecf80599e11d03372f582adb900",
+    "frodokem-976-shake": "4699638b07d1831a4c90719c8c5a2112d48fedc8a997ee2f2b52038fc1dde6f2",
+    "frodokem-976-aes": "b0a421f4a94706bb1b124cc7d8acaffe194731f6c3d76a378c078749626fe47d",
+    "frodokem-1344-shake": "d0c10bc93644a079e22dfe0d96870f0c009c19ce602def4abc70c9fbc3546820",
+    "frodokem-1344-aes": "181fd24bb8f6b0ceb753f377e84ef8c6c376ac195ea0e6de432f20a89048527a",
+    "efrodokem-640-shake": "df2b77b8e108c61d16c78a99e79f3351ab15840a690f25c1f87a8e89295e9219",
+    "efrodokem-640-aes": "c1f006531583896c47416e10707d1c8e487fe549df304d7a9c43155d5e47b8b6",
+    "efrodokem-976-shake": "0d3d3a3ad11b69a93e72f1233b310884e97be8d16c9981bf1eb1321880cd0658",
+    "efrodokem-976-aes": "7e415ab659d0d08d8f43135e1e9d75a8b342f52b65e8326ebf8135521b987615",
+    "efrodokem-1344-shake": "6e54e319cc590c3f136af81990a04cd0009ef78dec92825d2eb834adfec661dc",
+    "efrodokem-1344-aes": "2f4f1c352c1b343cce386c54234ca39fe29b48e45c66300f7311f5d3060d82b3",
+    "ml-kem-512": "c70041a761e01cd6426fa60e9fd6a4412c2be817386c8d0f3334898082512782",
+    "ml-kem-768": "5352539586b6c3df58be6158a6250aeff402bd73060b0a3de68850ac074c17c3",
+    "ml-kem-1024": "f580d851e5fb27e6876e5e203fa18be4cdbfd49e05d48fec3d3992c8f43a13e6",
+    "kyber-512": "bb0481d3325d828817900b709d23917cefbc10026fc857f098979451f67bb0ca",
+    "kyber-768": "89e82a5bf2d4ddb2c6444e10409e6d9ca65dafbca67d1a0db2c9b54920a29172",
+    "kyber-1024": "5afcf2a568ad32d49b55105b032af1850f03f3888ff9e2a72f4059c58e968f60",
+    "kyber-512-90s": "7bfe0653b63b3fac7ee300a6e4801046c1a3d8d445b271633b6c9d81ed125e5b",
+    "kyber-768-90s": "68bf2e3914c0b4e053cefc67dd9f10f567946da5720f0b453b347610c3cc2c0a",
+    "kyber-1024-90s": "a1b564348a126a118fbc49a6aeaebcb74896753fd99f30eeb0f75f0b2d25115f",
+    "lightsaber": "dc2233ae221cfabbb1db5ab1a76c93967d37de9f87a8092561f95ab28eff6061",
+    "saber": "c9e2c16f41f162c607a1d5704107159e5e12713b9bb8c356b1d68b216e79096e",
+    "firesaber": "937d9b2e139112e13d4093a6afe715deff476e4d578208b9e8e1809de43835cd",
+    "newhope-512-cca": "4290da64305e70e65766be5d4e488dee2b4b238172876ceefc931934b6964a7d",
+    "newhope-512-cpa": "7df3eae4740483a61d13610f6bc2221f27e32c7849cf371e9770f986ce6fdb54",
+    "newhope-1024-cca": "4a21f329bb5402a90d343af01ec1c8bc8ffffa8098cb0b89e1d2129f5157a073",
+    "newhope-1024-cpa": "440e2afb40d212a44d1bb1dc9963d7c942fa6ceb16fed2b1ccf015fa75ab115b",
+}
+#: Of the first record in the designers' own files, or from their own test-vector program.
+DESIGNERS_DIGESTS = {
+    "kyber-512-turbo": "0df6d205254c25a359256488fc1c33c0a89f45675b75e6469bca9dac6a2ec291",
+    "kyber-768-turbo": "4edd67c171ac971ed36f3bec9f5ae3f44da81bfbde0f0fcd5cb89bd3cd5a01df",
+    "kyber-1024-turbo": "46d468b0387a70349065013508454afb67d98b29fffd517843a45d8754c1113c",
+    "hila5": "ddf973c8077c7dd3e31a17701f5cfe6e5d7006b0d0dcb7aa69988ba269b75052",
+    "newhope-usenix": "713d567fa7ed27bda41d0fed8c35cc48fab8b11bf2427e52aab7b380415a563b",
+}
+#: For the variants that this project defines, from a separate software model.
+UNOFFICIAL_DIGESTS = {
+    "frodokem-640-trivium": "591b0d2e331f089d89d1a29586f67033ad2af62ebfcf489ff65dae090ffe785d",
+    "frodokem-976-trivium": "b38e7d669a5ea4bc27be6f98fcdd31cda8273c6a01756b5ba3557600b128560a",
+    "frodokem-1344-trivium": "6740caed8842c6859840444722fad1d04a348fc19f693be15478141ed3b87727",
+}
+#: Kyber-Ascon has none: its designers' one answer comes from a faulty XOF.
+DIGESTS = PUBLISHED_DIGESTS | DESIGNERS_DIGESTS | UNOFFICIAL_DIGESTS
