@@ -36,6 +36,8 @@ leakage: .venv/.runtime
 	    $(BIN)/pqhdl leakage $$unit --traces 100000 || exit; done
 	$(BIN)/pqhdl leakage ml-kem-768 --masked --traces 20000
 	$(BIN)/pqhdl leakage $(CORE) --masked --traces 1000
+	for core in kyber-768 saber newhope-1024-cpa newhope-1024-cca newhope-usenix hila5; do \
+	    $(BIN)/pqhdl leakage $$core --masked --traces 2000 || exit; done
 
 clean:
 	rm -rf .venv build *.egg-info

@@ -27,6 +27,9 @@ def masked(cycles: int, lut: int) -> list[Target]:
 
 
 MHZ_100: Target = ("mhz", operator.ge, 100)
+MHZ_85: Target = ("mhz", operator.ge, 85)
+EXCHANGE = [("cycles.exchange", operator.le, 20_000), *most(0, 12_000, 24, 20)[3:], MHZ_85]
+CPA_CORES = ("newhope-1024-cpa", "newhope-usenix", "hila5")
 TARGETS: dict[str, list[Target]] = {
     "ml-kem-768 small": most((6_300, 7_900, 10_000), 8_000, 4, 5),
     "ml-kem-768 balanced": [
@@ -47,6 +50,10 @@ TARGETS: dict[str, list[Target]] = {
     "frodokem-640-aes fast": most(66_000, 20_000, 64, 32),
     "frodokem-640-trivium lanes=16": most(222_000, 8_000, 16, 12.5),
     "frodokem-640-trivium fast": most(40_000, 14_000, 128, 32),
+    "saber balanced": [*most((3_600, 4_400, 5_300), 14_000, 24, 20), MHZ_85],
+    "saber balanced masked": [*masked(16_000, 35_000), MHZ_85],
+    **{f"{name} balanced": EXCHANGE for name in CPA_CORES},
+    **{f"{name} balanced masked": [*most(15_000)[2:], MHZ_85] for name in CPA_CORES},
 }
 
 
@@ -67,6 +74,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("report", type=Path)
     rows = json.loads(parser.parse_args().report.read_bytes())["rows"]
+    for row in rows:
+        row["cycles"]["exchange"] = sum(row["cycles"].values())
     results = list(verdicts({str(Point.of_row(row)): row for row in rows}))
     for met, line in results:
         print("met   " if met else "MISSED", line)

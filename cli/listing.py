@@ -14,6 +14,10 @@ from .common import print_json, print_table
 
 __all__: list[str] = []
 
+_ADVICE = """
+For a new design, use ML-KEM or FrodoKEM. Withdrawn schemes are here for study and comparison.
+A key of one that is only CPA-secure must serve just one exchange."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """This verb has none of its own."""
@@ -30,6 +34,7 @@ def _describe(entry: Entry) -> dict[str, Any]:
         "name": entry.name,
         "standing": str(entry.standing),
         "summary": entry.summary,
+        "cpa_only": entry.cpa_only,
         "operations": [op.name for op in entry.operations],
         "options": {option.name: _choices(option) for option in entry.options},
         "presets": entry.presets,
@@ -60,6 +65,8 @@ def run(args: argparse.Namespace) -> int:
     for title, entries in sections.items():
         print(f"{title.capitalize()}, with their presets small/balanced/fast:")
         print_table([(e.name, e.standing, _presets(e), e.summary) for e in entries])
+        if entries is catalog.CORES:
+            print(_ADVICE)
         print(f"\nOptions of {title}, for --set NAME=VALUE:")
         rows = []
         for options, group in groupby(entries, key=lambda entry: entry.options):

@@ -63,6 +63,8 @@ class Entry:
     cycles_vary: bool = False
     #: Whether it stands for its family, so that reports give it in full.
     flagship: bool = False
+    #: Whether a key may serve just one exchange, because chosen ciphertexts break the scheme.
+    cpa_only: bool = False
 
     @property
     def label(self) -> str:

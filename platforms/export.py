@@ -50,6 +50,8 @@ def describe(design: Design) -> dict[str, Any]:
 
 def _field(field: Field) -> dict[str, Any]:
     described = {"name": field.name, "size": field.size, "secret": field.secret}
+    if field.redrawn:
+        described["redrawn"] = field.redrawn
     if part := field.part:
         described |= {"part_of": part.of, "offset": part.offset}
         if part.share is not None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from ..hdl import InputError, Operation, Status
+from ..hdl.stream.protocol import ATTEMPTS
 from .shares import join_results, split_operands
 
 __all__ = ["CoreError", "Host", "ProtocolError"]
@@ -16,9 +17,6 @@ _MEANINGS = {
     Status.INVALID: "the signature or ciphertext is invalid",
     Status.RETRY: "these coins did not serve",
 }
-
-#: HILA5's own limit. An attempt fails about once in a hundred.
-ATTEMPTS = 100
 
 
 class CoreError(RuntimeError):
@@ -89,7 +87,7 @@ class Host:
         """Run an operation by name. Raises :class:`CoreError` if the core refuses it.
 
         Without ``check_lengths``, an operand of the wrong length goes on to the core. If coins
-        do not serve, ``redraw(attempt)`` gives bytes for their end, which push out as many in front.
+        do not serve, ``redraw(attempt)`` gives bytes for their end, which push out their first.
         """
         operation = self._operation(name)
         fields = (operation.plain or operation).operands

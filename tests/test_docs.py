@@ -8,7 +8,7 @@ import pytest
 
 from pqhdl.hdl import catalog
 from pqhdl.platforms.soc.register_table import register_table
-from pqhdl.sim.kat.records import draw_coins, model_record
+from pqhdl.sim.kat.records import Coins, model_record
 from support.board import served
 from support.cores import real_core
 from support.tools import require, run
@@ -30,7 +30,7 @@ def test_examples_run(code, tmp_path, monkeypatch):
 
 def test_worked_example_is_what_the_core_does():
     entry, bench = catalog.find("frodokem-640-shake"), real_core("frodokem-640-shake")
-    coins = draw_coins(entry, model_record(entry).values["seed"])["keygen"]
+    coins = Coins(entry, model_record(entry).values["seed"]).of["keygen"]
     bench.host.keygen(coins)
     given = [bench.link.given[n][1].data for n in (0, 1, 1 + 1202)]
     page = (ROOT / "docs/ports.md").read_text(encoding="utf-8")

@@ -77,7 +77,7 @@ def expand_bit(bit: Sequence[Bit], q: int, *, shares: int = SHARES) -> Word:
 
 
 def distance(x: Sequence[Bit], q: int, centre: int) -> Word:
-    """|x - ``centre``|, from shares that add modulo ``q``: the rest of the word plus its top bit."""
+    """|x - ``centre``|, from shares modulo ``q``: the rest of the word plus its top bit."""
     number = to_boolean(x, q)
     *difference, positive = add(number, constant(-centre, len(number)))
     return [

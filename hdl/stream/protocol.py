@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 __all__ = ["Field", "Operation", "Part", "Status"]
 
+#: How often a host tries coins that may not serve. It is HILA5's limit, where 1 in 100 fail.
+ATTEMPTS = 100
+
 
 class Status(enum.IntEnum):
     """Byte 0 of a status packet. Of several errors, a core gives the lowest."""

@@ -119,7 +119,7 @@ class Aes(wiring.Component):
         expanding, keyed, constant = Signal(), Signal(), Signal(8)
         substituted = Signal()
         m.d.sync += substituted.eq(expanding & ~substituted)
-        # A long key is two round keys. Every other new one then skips the rotation and the constant.
+        # A long key is two round keys. Every other new one then skips rotation and constant.
         given, plain = keys[-len(self.key.payload) // 128 :], Signal()
         long, source, added = len(given) > 1, keys[-1][96:].rotate_right(8), constant
         if long:

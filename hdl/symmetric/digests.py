@@ -26,7 +26,7 @@ __all__: list[str] = []
 class Primitive(wiring.Component):
     """Once after each reset, takes a packet on ``i`` and gives words of its digest on ``o``.
 
-    ``function`` indexes ``functions``, and stays as it is. Its owner decides how many words to take.
+    ``function`` indexes ``functions``, and stays as it is. The owner takes as many as it needs.
     """
 
     function: Signal

@@ -118,7 +118,7 @@ class Sha2(Primitive):
 
         addend, made, ends = new_stream(WORD_BITS + 1, "addend"), Signal(), Signal()
         loading = number < _BLOCK_WORDS
-        # A word takes two cycles to reach the rounds, so the next block starts during the additions.
+        # A word takes two cycles to reach the rounds, so a block starts during the additions.
         free = ~closed & ~ends & ~addend.payload[-1] & ~adding[2]
         moves = free & (padded.valid | ~loading)
         m.d.comb += padded.ready.eq(free & loading & (self._wide | number[0]))

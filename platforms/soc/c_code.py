@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...hdl import Design, Field, Operation, Status
 from ...hdl.bus import registers
+from ...hdl.stream.protocol import ATTEMPTS
 from .templates import fill
 
 __all__: list[str] = []
@@ -133,17 +134,38 @@ def _splitting_call(top: str, op: Operation, plain: Operation) -> str:
 """
 
 
+def _drawing(top: str, coins: Field, call: str) -> Iterator[str]:
+    """The lines that fill ``coins`` and make the ``call``, as often as it takes."""
+    at, tail = 0, coins.size - coins.redrawn
+    if coins.redrawn:
+        yield "size_t n, tries;"
+    if not coins.draws:
+        yield "int status = draw(attached, coins, sizeof coins);"
+    for calls, size in coins.draws:
+        step = f"status = draw_each(attached, coins + {at}, {calls}, {size});"
+        yield f"if (status == 0) {step}" if at else f"int {step}"
+        at += calls * size
+    yield f"if (status == 0) status = {call};"
+    if coins.redrawn:
+        ((_, size),) = coins.draws
+        yield f"for (tries = 1; status == {top.upper()}_RETRY && tries < {ATTEMPTS}; tries++) {{"
+        yield f"    for (n = 0; n < {tail}; n++) coins[n] = coins[n + {coins.redrawn}];"
+        yield f"    status = draw_each(attached, coins + {tail}, {coins.redrawn // size}, {size});"
+        yield f"    if (status == 0) status = {call};"
+        yield "}"
+
+
 def _nist_call(top: str, op: Operation) -> str:
     arguments = ", ".join(field.name for field in op.operands + op.results)
     call = f"{top}_{op.name}(attached, {arguments})"
-    if any(field.name == "coins" for field in op.operands):
+    if coins := next((field for field in op.operands if field.name == "coins"), None):
+        drawing = "\n    ".join(_drawing(top, coins, call))
         erasures = "".join(
             f"\n    if (status) erase({f.name}, {_size(top, op, f.name)});" for f in op.results
         )
         nist_body = f"""\
     uint8_t coins[{_size(top, op, "coins")}];
-    int status = draw(attached, coins, sizeof coins);
-    if (status == 0) status = {call};{erasures}
+    {drawing}{erasures}
     erase(coins, sizeof coins);
     return status;"""
     else:
@@ -177,6 +199,8 @@ def c_driver(design: Design, top: str) -> str:
     coins = any(field.name == "coins" for op in design.operations for field in op.operands)
     draws = int(coins or design.masked)
     parts = [fill(__package__ or "", "driver.c", top=top, TOP=top.upper(), draws=draws)]
+    if any(field.draws for op in design.operations for field in op.operands):
+        parts.append(fill(__package__ or "", "draws.c"))
     if design.masked:
         parts.append(fill(__package__ or "", "shares.c"))
     for op in design.operations:

@@ -7,8 +7,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from ...hdl import catalog
 from ...platforms.points import Point
-from .peers import Peer, counterpart, cycles_of, rates_of
+from .peers import EXCHANGE, Peer, counterpart, cycles_of, rates_of
 from .rows import AREA, Row
 
 __all__: list[str] = []
@@ -100,6 +101,38 @@ def _cores(report: Report) -> str:
     )
 
 
+def _balanced(report: Report) -> dict[str, Row]:
+    rows = report["rows"]
+    return {row["core"]: row for row in rows if Point.of_row(row) == Point.named(row["core"])}
+
+
+def _side_by_side(report: Report) -> str:
+    rows = sorted(_balanced(report).values(), key=itemgetter("lut_cycles"))
+    return _table(
+        {"Core": row["core"], "Standing": row["standing"]}
+        | {"Secure against": "CPA" if catalog.find(row["core"]).cpa_only else "CCA"}
+        | {"Bytes sent": row["bytes"]["public_key"] + row["bytes"]["ciphertext"]}
+        | {"Cycles of an exchange": sum(row["cycles"].values())}
+        | {"LUT x cycles, over the best": float(f"{row['lut_cycles'] / rows[0]['lut_cycles']:.3g}")}
+        for row in rows
+        if len(rows) > 1
+    )
+
+
+def _variants(report: Report) -> str:
+    rows = _balanced(report)
+    return _table(
+        _name(row)
+        | {"Cycles": _rounded({op: n / plain["cycles"][op] for op, n in row["cycles"].items()}, 2)}
+        | {title: round(row[key] / plain[key], 2) for title, key in _RATIOS.items()}
+        for name, row in rows.items()
+        if (size := re.match(r"kyber-\d+", name)) and (plain := rows.get(size[0]))
+    )
+
+
+_RATIOS = {"LUT": "lut", "FF": "ff", "LUT x cycles": "lut_cycles"}
+
+
 def _clocks(report: Report) -> str:
     return _table(
         _name(row)
@@ -147,7 +180,8 @@ def _peers(report: Report) -> str:
 
 def _comparison(name: str, basis: str, area: Peer, speed: Peer) -> Cells:
     cycles = cycles_of(speed)
-    partial = len(cycles) == 1  # then its product would be no match for the others'
+    # With one operation alone, its product would be no match for the others'.
+    partial = len(cycles) == 1 and EXCHANGE not in cycles
     product = 0 if partial else area.get("lut", 0) * sum(cycles.values())
     return {
         "Design": f"{name}, {next(iter(cycles))} only" if partial else name,
@@ -215,6 +249,8 @@ def _transforms(report: Report) -> str:
 _BODIES: dict[str, Callable[[Report], str]] = {
     "Failed": _failures,
     "Cycles and area": _cores,
+    "The KEMs side by side": _side_by_side,
+    "Kyber's variants": _variants,
     "Clock rate": _clocks,
     "Boards": _boards,
     "Peers": _peers,

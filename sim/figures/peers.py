@@ -11,6 +11,8 @@ from ...platforms.points import Point
 __all__: list[str] = []
 
 Peer = dict[str, Any]
+#: In place of an operation: all three together.
+EXCHANGE = "exchange"
 
 
 def _data() -> dict[str, Any]:

@@ -21,6 +21,8 @@ _VARIANTS: list[tuple[str, dict[str, Any]]] = [
     ("frodokem-640-aes", {"preset": "fast"}),
     ("frodokem-640-trivium", {"lanes": 16}),
     ("frodokem-640-trivium", {"preset": "fast"}),
+    ("kyber-768", {"masked": True}),
+    ("newhope-1024-cca", {"masked": True}),
 ]
 _TRANSFORMS: list[dict[str, Any]] = [
     *({"butterflies": count} for count in (1, 4, 16)),

@@ -10,7 +10,7 @@ from ...hdl import catalog
 from ...platforms.points import Point
 from ..plotting import new_figure, use_log_scales
 from .page import Report, whole_rows
-from .peers import Peer, cycles_of, rates_of
+from .peers import EXCHANGE, Peer, cycles_of, rates_of
 from .rows import Row
 
 __all__: list[str] = []
@@ -30,13 +30,14 @@ class _Mark:
 
 
 def area_against_time(report: Report) -> Iterator[tuple[str, Any]]:
-    """A figure for each group of peers that gives an area, on the last of its operations."""
+    """A figure for each group of peers that gives an area, on an exchange or its last step."""
     for group, members in groupby(report["peers"], itemgetter("group")):
         peers = [peer for peer in members if "area" in peer]
         rows = [row for row in whole_rows(report) if peers and row["core"] in peers[0]["beside"]]
         if not rows:
             continue
-        op = rows[0]["ops"][-1]
+        op = EXCHANGE if EXCHANGE in cycles_of(peers[0]["speed"]) else rows[0]["ops"][-1]
+        rows = [row for row in rows if op != EXCHANGE or not row["masked"]]
         marks = [*_our_marks(rows, op), *_peer_marks(peers, op)]
         timed = any(row["mhz"] for row in rows)
         marks = [mark for mark in marks if mark.cycles or timed]
@@ -61,8 +62,9 @@ def _our_marks(rows: list[Row], op: str) -> Iterator[_Mark]:
     for (_, own), colour in zip(by_core, cycle(_OUR_COLOURS)):
         for row, marker in zip(own, cycle(_OUR_MARKERS)):
             style = {"marker": marker, "color": colour, "linestyle": "", "markersize": 7}
-            rate = (row["ops_per_second"] or {}).get(op)
-            yield _Mark(str(Point.of_row(row)), row["lut"], row["cycles"][op], rate, style)
+            cycles = sum(row["cycles"].values()) if op == EXCHANGE else row["cycles"][op]
+            rate = row["mhz"] and row["mhz"] * 1e6 / cycles
+            yield _Mark(str(Point.of_row(row)), row["lut"], cycles, rate, style)
 
 
 def _peer_marks(peers: list[Peer], op: str) -> Iterator[_Mark]:

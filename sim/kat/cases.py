@@ -17,7 +17,7 @@ class Case:
     results: Mapping[str, bytes]
     status: Status = Status.DONE
     #: For coins that do not serve, what is drawn after each attempt.
-    redraw: Callable[[int], bytes] | None = None
+    redraw: Callable[[int], bytes] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ...hdl.masking.standalone import MaskedFold
 from ...hdl.stream.packet import WORD_BITS, WORD_BYTES
 from ...platforms.names import top_name
 from ...platforms.verilog import Verilog, convert, emit
+from ..engines.link import to_words
 from ..host import ProtocolError, command_packet
 from ..kat.records import model_record
 from ..shares import Draw, join_results, split_operands, uniform
@@ -94,13 +95,15 @@ class CoreSubject(Subject):
             sent = b""
             for lane in range(first, first + 8):
                 operands = self._key(lane % 2 == 0, generator.bytes), self._known["ct"]
-                sent += b"".join([command, *split_operands(operation, operands, masks)])
+                packets = [command, *split_operands(operation, operands, masks)]
+                sent += b"".join(packet + bytes(-len(packet) % WORD_BYTES) for packet in packets)
             bits = np.unpackbits(np.frombuffer(sent, np.uint8), bitorder="little")
             rows.append(to_rows(bits.reshape(8, -1, WORD_BITS)))
         sizes = [WORD_BYTES, *(field.size for field in operation.operands)]
-        last = np.concatenate([np.arange(size // WORD_BYTES)[::-1] == 0 for size in sizes])
-        keep = _public([0xFF] * len(last), WORD_BYTES)
-        return {"data": np.concatenate(rows, axis=-1), "keep": keep, "last": _public(last, 1)}
+        words = [word for size in sizes for word in to_words(bytes(size))]
+        keep, last = [word.keep for word in words], [word.last for word in words]
+        data = np.concatenate(rows, axis=-1)
+        return {"data": data, "keep": _public(keep, WORD_BYTES), "last": _public(last, 1)}
 
     def check(self, answers: np.ndarray) -> None:
         for lane, bits in enumerate(from_rows(answers[1:])):

@@ -39,7 +39,7 @@ class _RingLwe:
     def _product(self, packed: bytes, s: Sequence[int]) -> list[int]:
         return intt(_reversed(times(unpack(packed[: self.size]), s)), q=Q, root=_ROOTS[self.n])
 
-    def _keys(self, seed: bytes, noise_seed: bytes) -> tuple[bytes, bytes]:
+    def expand_keys(self, seed: bytes, noise_seed: bytes, z: bytes = b"") -> tuple[bytes, bytes]:
         b, s = self._sample(seed, noise_seed)
         return b + seed, pack(s)
 
@@ -50,8 +50,8 @@ class _RingLwe:
 
 class NewHopeCpa(_RingLwe):
     def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
-        seeds = shake256(b"\x01" + coins, 64)
-        return self._keys(seeds[:32], seeds[32:])
+        seeds = shake256(b"\x01" + coins[:32], 64)
+        return self.expand_keys(seeds[:32], seeds[32:], coins[32:])
 
     def encaps(self, public_key: bytes, coins: bytes) -> tuple[bytes, bytes]:
         seeds = shake256(b"\x02" + coins, 64)
@@ -80,9 +80,9 @@ class NewHopeCpa(_RingLwe):
 
 
 class NewHopeCca(NewHopeCpa):
-    def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
-        public_key, s = super().keygen(coins[:32])
-        return public_key, s + public_key + shake256(public_key, 32) + coins[32:]
+    def expand_keys(self, seed: bytes, noise_seed: bytes, z: bytes = b"") -> tuple[bytes, bytes]:
+        public_key, s = super().expand_keys(seed, noise_seed)
+        return public_key, s + public_key + shake256(public_key, 32) + z
 
     def encaps(self, public_key: bytes, coins: bytes) -> tuple[bytes, bytes]:
         ciphertext, key = self._seal(
@@ -121,7 +121,7 @@ class NewHopeUsenix(_RingLwe):
         super().__init__(1024)
 
     def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
-        return self._keys(hashlib.sha3_256(coins[:32]).digest(), coins[32:])
+        return self.expand_keys(hashlib.sha3_256(coins[:32]).digest(), coins[32:])
 
     def encaps(self, public_key: bytes, coins: bytes) -> tuple[bytes, bytes]:
         u, v = self._respond(public_key, coins)

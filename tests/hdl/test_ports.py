@@ -10,10 +10,10 @@ from pqhdl.sim.engines.link import STALL_INPUT, STALL_OUTPUT, Word, to_words
 from pqhdl.sim.host import command_packet
 from support.cores import (
     FLAGSHIPS,
-    MASKED,
     WIPE_CYCLES,
     case,
     every_core,
+    every_masked_core,
     flip,
     real_core,
     toy_frodo,
@@ -28,10 +28,13 @@ on_every_core = pytest.mark.parametrize(
             )
             for core in every_core()
         ),
-        pytest.param(
-            partial(real_core, *MASKED, masked=True),
-            marks=pytest.mark.masked_core,
-            id="masked ml-kem",
+        *(
+            pytest.param(
+                partial(real_core, *core.values, masked=True),
+                marks=[pytest.mark.masked_core, *core.marks],
+                id=" ".join(["masked", *core.values]),
+            )
+            for core in every_masked_core()
         ),
         pytest.param(
             partial(toy_frodo, masked=True, lanes=8),

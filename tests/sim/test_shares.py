@@ -14,7 +14,14 @@ from support.c_driver import Device, compile_driver
 from support.cores import MASKED, real_core
 from support.streams import split
 
-CORES = ["ml-kem-768", "frodokem-640-aes", "efrodokem-976-shake"]
+CORES = [
+    "ml-kem-768",
+    "frodokem-640-aes",
+    "efrodokem-976-shake",
+    "saber",
+    "newhope-512-cca",
+    "hila5",
+]
 
 
 def numbers(packet, bits):

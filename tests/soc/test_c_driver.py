@@ -6,8 +6,12 @@ import zlib
 import pytest
 
 from pqhdl.hdl import catalog
+from pqhdl.hdl.bus import registers
 from pqhdl.platforms.soc.c_code import c_driver, c_header
+from pqhdl.sim.kat.records import model_record
+from pqhdl.sim.models.drbg import Drbg
 from support.c_driver import STRICT, Device, compile_driver
+from support.cores import real_core
 from support.tools import require, run
 
 CORE = "ml-kem-512"
@@ -88,6 +92,55 @@ def test_no_operation_runs_without_good_coins(library):
     device, _ = attach(library, mock := Mock(), draw=lambda size: None)
     assert device.call("crypto_kem_enc", 768, 32, bytes(800)) == (E_RANDOM, bytes(768), bytes(32))
     assert not mock.writes
+
+
+class Relay:
+    """Registers in front of a simulated core."""
+
+    def __init__(self, bench):
+        self.bench, self.packets, self.words = bench, [], []
+        self.identity = Mock(name=bench.design.name).identity
+
+    def read(self, offset):
+        if offset == OUT:
+            return self.words.pop(0)[0]
+        waiting = 1 << 8 | self.words[0][1] << 19 if self.words else 0
+        return 32 | waiting if offset == STATUS else self.identity[offset]
+
+    def write(self, offset, value):
+        if offset == registers.IN_LENGTH.offset:
+            self.packets.append(bytearray())
+            self.length = value
+        elif offset == registers.IN.offset:
+            self.packets[-1] += value.to_bytes(4, "little")
+            if len(self.packets[-1]) == self.length and len(self.packets) > self.packets[0][1]:
+                self.exchange()
+
+    def exchange(self):
+        link, operation = self.bench.link, self.bench.design.operations[self.packets[0][0] - 1]
+        link.send(list(map(bytes, self.packets)))
+        status, self.packets = link.receive(), []
+        for packet in [status, *(link.receive() for _ in operation.results if not status[0])]:
+            starts = range(0, len(packet), 4)
+            self.words += [
+                (int.from_bytes(packet[n : n + 4], "little"), n == starts[-1]) for n in starts
+            ]
+
+
+@pytest.mark.parametrize(("name", "count"), [("saber", 0), ("hila5", 57)])
+def test_nists_generator_gives_the_known_answer_through_the_driver(tmp_path, name, count):
+    """It must draw in the reference's calls, and in record 57 try again."""
+    known = model_record(catalog.find(name), count).values
+    library, bus = (
+        ctypes.CDLL(compile_driver(write_sources(tmp_path, name))),
+        Relay(real_core(name, "balanced")),
+    )
+    device = Device(library, name, bus.read, bus.write, Drbg(known["seed"]).random_bytes)
+    pk, sk, ct, ss = (known[key] for key in ("pk", "sk", "ct", "ss"))
+    assert device.call("attach", device.pointer) == (0,)
+    assert device.call("crypto_kem_keypair", len(pk), len(sk)) == (0, pk, sk)
+    assert device.call("crypto_kem_enc", len(ct), len(ss), pk) == (0, ct, ss)
+    assert device.call("crypto_kem_dec", len(ss), ct, sk) == (0, ss)
 
 
 def test_every_core_compiles_and_two_share_a_program(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 from pqhdl.cli.main import main
 from pqhdl.hdl import catalog
-from support.cores import FLAGSHIPS, QUICK, case
+from support.cores import QUICK, QUICK_MASKED, case
 from support.tools import require, run
 
 ROOT = Path(__file__).parents[2]
@@ -65,13 +65,14 @@ def test_the_testbench_can_fail(tmp_path, file, old, new, message):
 
 
 LINTED = [
-    *(case(f"{name} --preset {preset}", quick=name in FLAGSHIPS) for name, preset in sorted(QUICK)),
+    *(f"{name} --preset {preset}" for name, preset in sorted(QUICK)),
+    *(
+        pytest.param(f"{name} --preset {preset} --masked", marks=pytest.mark.masked_core)
+        for name, preset in sorted(QUICK_MASKED)
+    ),
     *(f"ml-kem-512 --bus {bus}" for bus in ("axi-lite", "wishbone", "uart")),
     *(entry.name for entry in catalog.BLOCKS if not entry.is_masked),
-    *(
-        pytest.param(arguments, marks=pytest.mark.masked_core)
-        for arguments in ("ml-kem-512 --preset small --masked", "masked-frodo-sampler")
-    ),
+    pytest.param("masked-frodo-sampler", marks=pytest.mark.masked_core),
     *(case(entry.name, quick=False) for entry in catalog.BLOCKS if entry.is_masked),
     case("frodokem-640-aes --masked --bus uart", quick=False),
     *(case(f"{name} --ops encaps --set memories=lut", quick=False) for name in catalog.names()),

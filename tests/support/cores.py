@@ -1,6 +1,5 @@
 """Whole cores for tests: which to run, and a simulated one beside its model."""
 
-import hashlib
 import itertools
 import random
 from dataclasses import replace
@@ -8,11 +7,12 @@ from functools import cache
 
 import pytest
 
-from pqhdl.hdl import catalog
+from pqhdl.hdl import Status, catalog
 from pqhdl.hdl.schemes import frodo
 from pqhdl.sim.engines import ENGINES
-from pqhdl.sim.host import Host
+from pqhdl.sim.host import CoreError, Host
 from pqhdl.sim.models import model
+from pqhdl.sim.models.hila5 import Hila5, UnsuitableCoins
 from pqhdl.sim.models.mlkem import MlKem
 from pqhdl.sim.shares import join_results, split_operands
 
@@ -22,11 +22,25 @@ QUICK = {
     ("ml-kem-512", "small"),
     ("ml-kem-768", "balanced"),
     ("ml-kem-1024", "fast"),
+    ("kyber-512-90s", "balanced"),
+    ("kyber-512-turbo", "small"),
+    ("kyber-512-ascon", "balanced"),
+    ("saber", "balanced"),
+    ("newhope-512-cca", "small"),
+    ("newhope-1024-cpa", "balanced"),
+    ("newhope-usenix", "balanced"),
+    ("hila5", "balanced"),
 }
-#: The masked core that `make test-masked` compiles.
+#: The masked cores that `make test-masked` compiles.
 MASKED = ("ml-kem-512", "small")
+QUICK_MASKED = {
+    MASKED,
+    ("lightsaber", "balanced"),
+    ("newhope-512-cca", "balanced"),
+    ("hila5", "balanced"),
+}
 TINY = ("ml-kem-512", "tiny")
-#: One core of each family, on which `make test` runs the whole port suite.
+#: The cores of the standard schemes on which `make test` runs the whole port suite.
 FLAGSHIPS = ("frodokem-640-shake", "ml-kem-768")
 #: Longer than the wipe of any core.
 WIPE_CYCLES = 8192
@@ -42,15 +56,23 @@ def every_design():
 
 
 def every_core(family=""):
-    """Each core of a family once, and the serial datapath. Only the flagships are quick."""
+    """Each core of a family once, and the serial datapath. A few of each scheme are quick."""
     presets = dict(QUICK)
+    quick = {name for name in presets if name in FLAGSHIPS or "ml-kem" not in name}
     designs = [*((name, presets.get(name, "balanced")) for name in catalog.names()), TINY]
-    return [case(n, preset, quick=n in FLAGSHIPS) for n, preset in designs if family in n]
+    return [case(n, preset, quick=n in quick) for n, preset in designs if family in n]
+
+
+def every_masked_core():
+    """Each masked core on the polynomial engine, in one preset."""
+    presets = dict(QUICK_MASKED)
+    names = [entry.name for entry in catalog.CORES if entry.masked and "frodo" not in entry.name]
+    return [case(name, presets.get(name, "small"), quick=name in presets) for name in names]
 
 
 def matrix_blocks(kem, d):
     """The SHAKE blocks that each entry of ML-KEM's matrix takes, for the key seed ``d``."""
-    rho = hashlib.sha3_512(d + bytes([kem.k])).digest()[:32]
+    rho = kem.g(d + kem.key_suffix, 64)[:32]
     return [kem.matrix_entry(rho, i, j)[1] for i in range(kem.k) for j in range(kem.k)]
 
 
@@ -64,6 +86,22 @@ def awkward_seed(kem):
     return next(d for d in counted_seeds() if max(matrix_blocks(kem, d)) > 3)
 
 
+def attempt(kem, public_key, coins):
+    """The model's encapsulation, or None if the coins do not serve."""
+    try:
+        return kem.encaps(public_key, coins)
+    except UnsuitableCoins:
+        return None
+
+
+def status_of(operation, *operands):
+    try:
+        operation(*operands)
+    except CoreError as error:
+        return error.status
+    return Status.DONE
+
+
 class Bench:
     """A core out of reset, and for each operation some operands with the model's results."""
 
@@ -73,6 +111,8 @@ class Bench:
         self.operations = {op.name: op for op in design.operations}
         self.link = ENGINES[engine](design)
         self.host = Host(self.link, design.operations)
+        if "butterflies" in design.options and design.preset != "tiny":
+            self.link.patience = 200_000  # so that a hang fails soon
 
     def whole_examples(self, seed=0):
         """Where rejection sampling makes timing follow a public seed, all share that seed."""
@@ -80,12 +120,18 @@ class Bench:
         keygen, encaps, _ = catalog.find(self._full_size).operations
         key_coins = generator.randbytes(keygen.operands[-1].size)
         coins = generator.randbytes(encaps.operands[-1].size)
-        rejects = isinstance(self.model, MlKem)
-        key_coins = awkward_seed(self.model) + key_coins[32:] if rejects else key_coins
+        expands = hasattr(self.model, "expand_keys")
+        if isinstance(self.model, Hila5):
+            key_coins = key_coins[:-32] + bytes(32)
+        elif expands:
+            fixed = awkward_seed(self.model) if isinstance(self.model, MlKem) else bytes(32)
+            key_coins = fixed + key_coins[32:]
         keys = pk, sk = self.model.keygen(key_coins)
-        if rejects:
+        if expands:
             pk, sk = self.model.expand_keys(pk[-32:], generator.randbytes(32), key_coins[32:])
-        ct, ss = self.model.encaps(pk, coins)
+        while not (answer := attempt(self.model, pk, coins)):
+            coins = generator.randbytes(len(coins))
+        ct, ss = answer
         examples = {
             "keygen": ([key_coins], list(keys)),
             "encaps": ([pk, coins], [ct, ss]),

@@ -24,8 +24,9 @@ def entries() -> Iterator[Entry]:
         summary="HILA5 of round 1, only CPA-secure",
         standing=Standing.WITHDRAWN,
         options=options(4),
-        presets=presets([(1, 1), (2, 8), (4, 16)]),
+        presets=presets([(1, 1), (4, 8), (4, 16)]),
         flagship=True,
+        cpa_only=True,
     )
     key = [secret_modulo_q(p, p.polynomial_bytes), KeyField("public_key_hash", SEED_BYTES)]
     yield with_masked(plain, p, MaskedHila5Engine, key, [(1, 1), (1, 2), (2, 4)])

@@ -1,4 +1,4 @@
-"""The code XE5, a bit a cycle. All of it is linear but the vote on each bit, which is made outside."""
+"""The code XE5, a bit a cycle. It is linear but for the vote on each bit, which is outside."""
 
 from itertools import accumulate
 from typing import Any
@@ -21,6 +21,7 @@ class Xe5(wiring.Component):
     """The first bits that are taken are the ``key``. Later ones are XORed onto its ``checks``.
 
     It is ``done`` after the last. If it ``corrects``, it then gives a ballot for each key bit.
+    It does so even if too few were taken, so that a program always reaches its verdict.
     """
 
     i: Any
@@ -51,7 +52,7 @@ class Xe5(wiring.Component):
         index = Signal(range(2 * KEY_BITS + 1))
         keyed, voted, taken = index[-2:].any(), index[-1], self.i.valid & given.taken
         m.d.comb += [
-            self.ballots.valid.eq(self.done & self.corrects & keyed & ~voted),
+            self.ballots.valid.eq(self.done & self.corrects & ~voted),
             self.ballots.payload.eq(Cat(self.key[0], *(ring[0] for ring in rings))),
         ]
         m.d.sync += self.done.eq(self.done | (self.i.valid & given.last))

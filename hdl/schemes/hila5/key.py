@@ -34,7 +34,7 @@ ROUND, VOTE = "round", "vote"
 
 
 class KeyUnit(wiring.Component):
-    """If it ``sends``, it makes the selection and the hints. If it ``receives``, they are ``given``.
+    """If it ``sends``, it makes the selection and hints. If it ``receives``, they are ``given``.
 
     ``enough`` says that the selection has a payload's worth, and stands once it is ``scanned``.
     A second share's unit is not ``hinted``, and has zeros for the label.

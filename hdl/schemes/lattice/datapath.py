@@ -1,4 +1,4 @@
-"""The units of every scheme, wired to the mover and the sequencers. What is not used is left out."""
+"""Every scheme's units, wired to the mover and the sequencers. What is not used is left out."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

@@ -54,7 +54,7 @@ class Hasher(wiring.Component):
         sampling: Sampling | None,
         primitives: Callable[[Sequence[Any]], Sequence[Primitive]] = lambda functions: (),
     ) -> None:
-        """A command may have a byte of ``prefix``, or a ``suffix``, or ``cut`` its last word short."""
+        """A command may have a byte of ``prefix``, or a ``suffix``, or ``cut`` its last word."""
         self._sampling, longest = sampling, 8 * max(command["words"] for command in commands)
         functions = [command["function"] for command in commands]
         if sampling:

@@ -34,6 +34,7 @@ def _entry(p: Parameters) -> Entry:
         options=options(4),
         presets=presets(_USENIX_SIZES if usenix else _SIZES),
         flagship=p.ring.n == 1024 and p.version is not Version.CCA,
+        cpa_only=p.version is not Version.CCA,
     )
     secret = secret_modulo_q(p, p.polynomial_bytes)
     key = transform_key(p.transform, secret) if p.version is Version.CCA else [secret]

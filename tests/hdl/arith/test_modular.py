@@ -16,7 +16,7 @@ from support.streams import join, run_streams, split
 
 PRIMES = {
     Reduction.TABLES: [3, 17, 257, 3329, 4093],
-    Reduction.SHIFTS: [7681, 12289, 65537, 8380417, 2013265921, 4293918721],
+    Reduction.SHIFTS: [7681, 12289, 65537, 8380417, 33538049, 2013265921, 4293918721],
     Reduction.MULTIPLIERS: [4591, 25166081, 2147483647, 4294957057, 4294967291],
 }
 EVERY_PRIME = [q for primes in PRIMES.values() for q in primes]

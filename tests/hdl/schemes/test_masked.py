@@ -2,31 +2,46 @@
 
 import json
 import random
+from unittest.mock import ANY
 
 import pytest
 
 from pqhdl.hdl import Status, catalog
 from pqhdl.sim import CoreError
-from support.cores import MASKED, case, flip, real_core, toy_frodo
+from support.cores import MASKED, case, every_masked_core, flip, real_core, toy_frodo
 
 pytestmark = pytest.mark.masked_core
 EVERY_MASKED = [
-    case(entry.name, preset, quick=(entry.name, preset) == MASKED)
-    for entry in catalog.CORES
-    for preset in (entry.masked.presets if "768" in entry.name else ["small"])
-    if "ml-kem" in entry.name
-] + [case(entry.name, "balanced", quick=False) for entry in catalog.CORES if "frodo" in entry.name]
+    *every_masked_core(),
+    *(case("ml-kem-768", preset, quick=False) for preset in ("balanced", "fast")),
+    *(
+        case(name, "fast", quick=False)
+        for name in ("saber", "newhope-1024-cca", "newhope-usenix", "hila5")
+    ),
+    *(case(name, "balanced", quick=False) for name in catalog.names() if "frodo" in name),
+]
 on_short_cores = pytest.mark.parametrize(
     "create",
     [
         lambda: real_core(*MASKED, masked=True),
+        lambda: real_core("lightsaber", "balanced", masked=True),
+        lambda: real_core("newhope-512-cca", "balanced", masked=True),
+        case(lambda: real_core("kyber-512", "small", masked=True), quick=False),
         lambda: toy_frodo(masked=True, lanes=8),
         *(
             case(lambda n=name, k=lanes: toy_frodo(n, masked=True, lanes=k), quick=False)
             for name, lanes in (("efrodokem-976-aes", 16), ("frodokem-1344-trivium", 2))
         ),
     ],
-    ids=["ml-kem", "toy frodokem", "toy efrodokem-976-aes", "toy frodokem-1344-trivium"],
+    ids=[
+        "ml-kem",
+        "saber",
+        "newhope",
+        "kyber",
+        "toy frodokem",
+        "toy efrodokem-976-aes",
+        "toy frodokem-1344-trivium",
+    ],
 )
 
 
@@ -58,6 +73,11 @@ def test_the_result_is_shared_anew_for_each_seed(create):
     answers = [bench.host.exchange("decaps", [seed, *operands]) for seed in seeds]
     assert len({ss, *(share for answer in answers for share in answer)}) == 7
     assert all(bytes(a ^ b for a, b in zip(*answer, strict=True)) == ss for answer in answers)
+
+
+@pytest.mark.parametrize("name", ["kyber-768-90s", "kyber-768-turbo", "kyber-512-ascon"])
+def test_a_core_that_is_not_masked_from_end_to_end_refuses(pqhdl, name):
+    assert pqhdl("generate", name, "--masked") == (2, "", ANY)
 
 
 def test_ml_kem_checks_the_hash_of_its_key():

@@ -8,9 +8,9 @@ from kyber_py import ml_kem
 from pqhdl.hdl import Status, catalog
 from pqhdl.hdl.poly.ring import ring
 from pqhdl.hdl.schemes import mlkem
-from pqhdl.sim import CoreError
 from pqhdl.sim.host import command_packet
-from pqhdl.sim.models.mlkem import MlKem, byte_decode, byte_encode
+from pqhdl.sim.models.fields import byte_decode, byte_encode
+from pqhdl.sim.models.mlkem import MlKem
 from support.cores import (
     QUICK,
     TINY,
@@ -21,6 +21,7 @@ from support.cores import (
     flip,
     matrix_blocks,
     real_core,
+    status_of,
 )
 
 SIZES = sorted((name, preset) for name, preset in QUICK if name.startswith("ml-kem"))
@@ -39,14 +40,6 @@ def check_exchange(bench, d, z, m):
     c, key = bench.host.encaps(ek, m)
     assert (key, c) == other._encaps_internal(ek, m)
     assert bench.host.decaps(dk, c) == key == other.decaps(dk, c)
-
-
-def status_of(operation, *operands):
-    try:
-        operation(*operands)
-    except CoreError as error:
-        return error.status
-    return Status.DONE
 
 
 @pytest.mark.parametrize("spelling", ["ML-KEM-768", "mlkem768", "ml_kem_768"])

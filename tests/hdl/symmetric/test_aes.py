@@ -3,8 +3,11 @@ import random
 import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from pqhdl.hdl.symmetric.aes import STAGE_COUNTS, Aes128
+from pqhdl.hdl.symmetric.aes import ROUNDS, STAGE_COUNTS, Aes
 from support.streams import run_streams, simulate
+
+EVERY_SIZE = [(bits, stages) for bits, counts in STAGE_COUNTS.items() for stages in counts]
+FIPS_197 = {128: "69c4e0d86a7b0430d8cdb78070b4c55a", 256: "8ea2b7ca516745bfeafc49904b496089"}
 
 
 def number(data):
@@ -16,29 +19,29 @@ def reference(key, block):
 
 
 def encrypt(stages, key, blocks, stall=0.0):
-    dut = Aes128(stages)
+    dut = Aes(stages, key_bits=8 * len(key))
     inputs = [(dut.key, [number(key)]), (dut.i, list(map(number, blocks)))]
     given, cycles = run_streams(dut, inputs, dut.o, len(blocks), stall=stall)
     return [block.to_bytes(16, "little") for block in given], cycles
 
 
-@pytest.mark.parametrize("stages", STAGE_COUNTS)
-def test_fips_197_example_at_full_rate(stages):
-    blocks, cycles = encrypt(stages, bytes(range(16)), [bytes(range(0, 256, 17))] * 5)
-    assert blocks == [bytes.fromhex("69c4e0d86a7b0430d8cdb78070b4c55a")] * 5
-    assert cycles[-1] - cycles[0] == 4 * 10 // stages
+@pytest.mark.parametrize(("bits", "stages"), EVERY_SIZE)
+def test_fips_197_example_at_full_rate(bits, stages):
+    blocks, cycles = encrypt(stages, bytes(range(bits // 8)), [bytes(range(0, 256, 17))] * 5)
+    assert blocks == [bytes.fromhex(FIPS_197[bits])] * 5
+    assert cycles[-1] - cycles[0] == 4 * ROUNDS[bits] // stages
 
 
-@pytest.mark.parametrize("stages", STAGE_COUNTS)
-def test_random_blocks_with_stalls(stages):
+@pytest.mark.parametrize(("bits", "stages"), EVERY_SIZE)
+def test_random_blocks_with_stalls(bits, stages):
     generator = random.Random(stages)
-    key, *blocks = (generator.randbytes(16) for _ in range(30))
+    key, blocks = generator.randbytes(bits // 8), [generator.randbytes(16) for _ in range(29)]
     assert encrypt(stages, key, blocks, stall=0.5)[0] == [reference(key, b) for b in blocks]
 
 
-@pytest.mark.parametrize("stages", [1, 10])
-def test_a_new_key_spares_the_block_in_flight(stages):
-    dut, keys, given = Aes128(stages), [bytes([n]) * 16 for n in (1, 2)], []
+@pytest.mark.parametrize(("bits", "stages"), [(128, 1), (128, 10), (256, 2)])
+def test_a_new_key_spares_the_block_in_flight(bits, stages):
+    dut, keys, given = Aes(stages, key_bits=bits), [bytes([n]) * (bits // 8) for n in (1, 2)], []
 
     async def bench(ctx):
         ctx.set(dut.o.ready, 1)

@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pqhdl.hdl.symmetric.sponge import FIPS_202, SHAKE128, Sponge
-from pqhdl.sim.engines.link import Word, to_packet, to_words
-from support.streams import run_streams
+from support.digests import run_digests
 from support.vectors import vector_files
 
 BY_NAME = {function.name: function for function in FIPS_202}
@@ -20,27 +19,9 @@ def reference(name, message, size):
 
 
 def run(jobs, dut=None, **stalls):
-    """The digests of ``(name, message, size)`` jobs, queued back to back, and each word's cycle."""
     dut = dut or Sponge()
-    layout = dut.request.payload.shape()
-    requests, beats, count = [], [], 0
-    for name, message, size in jobs:
-        function = dut.functions.index(BY_NAME[name])
-        requests.append(layout.const({"function": function, "length": size}).as_bits())
-        for word in to_words(message):
-            ignored = -1 << 8 * word.keep.bit_length() & (1 << 64) - 1
-            beats.append(word.data | ignored | word.keep << 64 | word.last << 72)
-        count += len(to_words(bytes(size)))
-    given, cycles = run_streams(
-        dut, [(dut.request, requests), (dut.i, beats)], dut.o, count, **stalls
-    )
-    digests, words = [], []
-    for beat in given:
-        words.append(Word(beat % (1 << 64), beat >> 64 & 0xFF, beat >> 72))
-        if words[-1].last:
-            digests.append(to_packet(words))
-            words = []
-    return digests, cycles
+    jobs = [(dut.functions.index(BY_NAME[name]), *rest) for name, *rest in jobs]
+    return run_digests(dut, jobs, **stalls)
 
 
 def job(name, message, size):

@@ -53,7 +53,13 @@ def test_the_full_report(pqhdl, monkeypatch, tmp_path):
     )
     assert len(re.findall(r"^\| frodokem-(640|976)-trivium \| \w+ \| \d+ \|", text, re.M)) == 24
     assert "| Xing and Li | measured | 6,380 / 7,999 / 10,116 | 8,910 | 2 | 3 | 218 |" in text
-    assert "Roy and Basso" not in text or "saber" in catalog.names()
+    assert "| SPQCop, HILA5 | stated | 60,088 | 13,500 |" in text
+    assert "SDitH in Hardware" not in text or "sdith-l1-gf256" in catalog.names()
+    kems, variants = (text.split(f"## {h}")[1].split("\n## ")[0] for h in ("The KEMs", "Kyber's"))
+    assert all(f"\n| {name} |" in kems for name in catalog.names())
+    assert "| hila5 | withdrawn | CPA | 3,836 |" in kems
+    assert "| kyber-512 | balanced | 1 / 1 / 1 | 1 | 1 | 1 |" in variants
+    assert variants.count("| kyber-512") == 4
 
     page = Page((tmp_path / "out/report.html").read_text(encoding="utf-8"))
     assert page.tags.count("svg") >= 4
@@ -156,7 +162,7 @@ def test_the_committed_baseline_covers_the_quick_report():
 
 
 def test_every_peer_has_a_source_and_a_basis():
-    peers = peers_of([*catalog.names(), "saber", "sdith-l1-gf256"])
+    peers = peers_of([*catalog.names(), "sdith-l1-gf256"])
     assert len(peers) > 10
     for peer in peers:
         assert peer["source"]

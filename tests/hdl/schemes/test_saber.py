@@ -1,0 +1,65 @@
+import random
+
+import pytest
+
+from pqhdl.hdl import Status
+from pqhdl.hdl.masking import Masked, Sharing
+from pqhdl.hdl.masking.bits import constant
+from pqhdl.hdl.poly.engine import PolynomialEngine
+from pqhdl.hdl.poly.program import DECODER, ENCODER, Program
+from pqhdl.hdl.poly.ring import Beats
+from pqhdl.hdl.schemes.saber.codec import RoundingEncoder, SignedDecoder
+from pqhdl.hdl.schemes.saber.masked import round_product
+from pqhdl.hdl.schemes.saber.parameters import PARAMETER_SETS, RING
+from pqhdl.sim.models.fields import byte_decode, byte_encode
+from support.cores import every_core, real_core, status_of
+from support.masking import results_of
+from support.polynomials import schoolbook, to_words
+from support.streams import run_streams
+
+Q = RING.modulus.q
+LARGEST = max(p.rank * 256 * 4096 * p.eta for p in PARAMETER_SETS)
+
+
+def test_the_largest_product_of_either_sign_is_exact():
+    """One product by 12 stands for a row's sum. Its ends reach both signs."""
+    beats, p = Beats(256, RING.modulus, 4), Program()
+    held = p.hold(p.ntt(p.decode(13)), 0)
+    p.encode(p.intt(p.dot([p.ntt(p.decode(13))], [held])), 13)
+    units = {DECODER: SignedDecoder(beats, [13], 0), ENCODER: RoundingEncoder(beats, {13: 0})}
+    dut = PolynomialEngine(
+        RING, [p.steps()], lanes=4, butterflies=8, memories="bram", queues={DECODER: 4}, units=units
+    )
+    a, s = [-4096] * 255 + [-4095], [12] * 256
+    exact = schoolbook(a, s, 1 << 40)
+    assert min(exact[0], (1 << 40) - exact[-1]) > 0.99 * LARGEST
+    words, _ = run_streams(dut, [(dut.to_decoder, to_words(s + a, 13))], dut.from_encoder, 52)
+    assert words == to_words(exact, 13)
+
+
+@pytest.mark.parametrize(("bits", "bias"), [(10, 4), (4, 8 * 4), (1, 8 * 228)])
+def test_masked_rounding_is_exact_over_the_whole_range(bits, bias):
+    def function(x):
+        rounding = PARAMETER_SETS[1].rounding
+        return round_product(x, constant(bits, 4), modulus=RING.modulus, rounding=rounding)[:10]
+
+    dut, generator = Masked(function, {"x": Sharing.modulo(Q)}), random.Random(0)
+    reach = LARGEST + 2 * 4096  # a message bit comes in two shares
+    values = [-reach, reach, 0, -1] * 150 + [generator.randint(-reach, reach) for _ in range(300)]
+    assert results_of(dut, [(x % Q,) for x in values]) == [(x + bias) % 8192 >> 3 for x in values]
+
+
+@pytest.mark.parametrize(("name", "preset"), every_core("saber"))
+def test_a_secret_beyond_the_samplers_range_is_refused(name, preset):
+    bench = real_core(name, preset)
+    (sk, ct), _ = bench.examples()["decaps"]
+    size, eta = 416 * bench.model.rank, bench.model.mu // 2
+    s = byte_decode(sk[:size], 13)
+    for position in (0, 1, 255, 256, len(s) - 1):
+        for value in (eta, -eta, eta + 1, -eta - 1, 16, -16, 4096):
+            changed = byte_encode([*s[:position], value % 8192, *s[position + 1 :]], 13) + sk[size:]
+            if abs(value) <= eta:
+                assert bench.host.decaps(changed, ct) == bench.model.decaps(changed, ct)
+            else:
+                assert status_of(bench.host.decaps, changed, ct) == Status.BAD_KEY
+    bench.check()
