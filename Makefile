@@ -27,8 +27,9 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 figures: .venv/.runtime
-	$(BIN)/pqhdl report -o build/figures
+	$(BIN)/pqhdl report -o build/figures --reuse docs/figures.json
 	cp build/figures/report.md docs/figures.md
+	cp build/figures/report.json docs/figures.json
 	$(BIN)/python benchmarks/targets.py build/figures/report.json
 
 leakage: .venv/.runtime

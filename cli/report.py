@@ -8,9 +8,15 @@ from ..hdl.errors import require_choice
 from ..platforms.files import check_writable
 from ..platforms.points import Point
 from ..platforms.workers import open_workers
-from ..sim.figures.baseline import COMMITTED, read_baseline, regressions, write_baseline
+from ..sim.figures.baseline import (
+    COMMITTED,
+    read_baseline,
+    read_report,
+    regressions,
+    write_baseline,
+)
 from ..sim.figures.plan import full_plan, quick_plan
-from ..sim.figures.report import FILES, Report, make_report, write_report
+from ..sim.figures.report import FILES, Report, make_report, reusing, write_report
 from ..sim.figures.rows import AREA, Build, Measure
 from ..sim.simulation import require_core
 from .common import add_worker_arguments, print_json, print_table
@@ -27,11 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seeds", type=int, metavar="N", help="route each core N times and give the median")
     add("--baseline", type=Path, metavar="FILE", help="fail if a figure has grown since this")
     add("--update-baseline", action="store_true", help="write the baseline instead")
+    add("--reuse", type=Path, metavar="FILE", help="keep the rows of a report.json that still hold")
     add_worker_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     plan = _plan(args)
+    if args.reuse:
+        plan = reusing(plan, read_report(args.reuse, "the report"))
     for name in FILES:
         check_writable(args.output / name, folder=False)
     path, baseline = args.baseline or (COMMITTED if args.quick else None), None

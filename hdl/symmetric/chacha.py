@@ -77,7 +77,9 @@ class ChaCha20(Primitive):
             m.d.sync += [given.eq(given + 1), words.valid.eq(~given[:3].all())]
         with pipeline(m, words, self.o, 2):
             a, b = (
-                staged(m, name, choose(given[:3], data.ArrayLayout(WORD_BITS, 8)(block)))
+                staged(
+                    m, name, choose(given[:3], [block.word_select(n, WORD_BITS) for n in range(8)])
+                )
                 for name, block in (("mixed", finished), ("unmixed", initial(given[3:])))
             )
             m.d.sync += self.o.payload.eq(Cat((a[:32] + b[:32])[:32], a[32:] + b[32:]))

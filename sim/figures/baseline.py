@@ -20,21 +20,26 @@ _IDENTITY = ("core", "ops", "masked")
 _LARGEST_FILE = 1 << 26
 
 
-def read_baseline(path: Path) -> list[Row]:
-    """The rows of a baseline, or of any ``report.json``."""
+def read_report(path: Path, what: str) -> Report:
+    """A ``report.json``, or a baseline. ``what`` names it in errors."""
     try:
         with path.open("rb") as file:
             stored = json.loads(file.read(_LARGEST_FILE))
     except OSError as error:
-        raise InputError(f"cannot read the baseline {path}: {error.strerror}") from None
+        raise InputError(f"cannot read {what} {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"the baseline {path} is not JSON: {error}") from None
+        raise InputError(f"{what} {path} is not JSON: {error}") from None
     if not isinstance(stored, dict) or not isinstance(stored.get("rows"), list):
-        raise InputError(f"the baseline {path} has no rows; give a report.json")
+        raise InputError(f"{what} {path} has no rows; give a report.json")
     if (version := stored.get("format_version")) != REPORT_VERSION:
         raise InputError(
             f"{path} has format_version {version!r}; this pqhdl reads {REPORT_VERSION}"
         )
+    return stored
+
+
+def read_baseline(path: Path) -> list[Row]:
+    stored = read_report(path, "the baseline")
     for number, row in enumerate(stored["rows"], start=1):
         if key := _faulty_key(row if isinstance(row, dict) else {}):
             raise InputError(f"row {number} of the baseline {path} lacks a valid {key!r}")

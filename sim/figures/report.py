@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ...platforms.workers import Workers
 from .batch import run_jobs
 from .page import markdown
 from .peers import counterpart, paper_rows, peers_of
-from .rows import Build, Measure
+from .rows import Build, Measure, Row
 from .web import web_page
 
 __all__: list[str] = []
@@ -42,6 +43,27 @@ def make_report(plan: Sequence[Measure | Build], workers: Workers) -> Report:
         "paper": [theirs for theirs in paper_rows() if counterpart(theirs) in rows],
         "failures": [f"{job}: {error}" for job in plan if (error := outcomes[job].error)],
     }
+
+
+def reusing(plan: Sequence[Measure | Build], earlier: Report) -> list[Measure | Build]:
+    """``plan``, with each job told of its core's rows in an ``earlier`` report."""
+
+    def rows(key: str, core: str) -> list[Row]:
+        stored = earlier[key] if isinstance(earlier.get(key), list) else []
+        return [row for row in stored if isinstance(row, dict) and row.get("core") == core]
+
+    def as_measured(row: Row) -> Row:
+        """Without any clock rate that it got from a board."""
+        unrouted = {"mhz": None, "ops_per_second": None} if "board" in row else {}
+        return {key: value for key, value in row.items() if key != "board"} | unrouted
+
+    def told(job: Measure | Build) -> Measure | Build:
+        core = job.point.core
+        if isinstance(job, Build):
+            return replace(job, earlier=rows("boards", core))
+        return replace(job, earlier=[*map(as_measured, rows("rows", core) + rows("blocks", core))])
+
+    return list(map(told, plan))
 
 
 def write_report(report: Report, folder: Path) -> list[Path]:

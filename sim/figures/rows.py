@@ -1,23 +1,22 @@
 """The one method: from a design to its row of figures."""
 
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from ...hdl import Design, catalog
 from ...hdl.bus import DEFAULT_BUS
-from ...platforms import build_bitstream, synthesize
+from ...platforms import build_bitstream, routing, spacing, synthesis, synthesize
+from ...platforms.boards import bitstream, top
 from ...platforms.export import describe
 from ...platforms.points import Point
 from ...platforms.verilog import emit
 from .cycles import core_cycles, transform_cycles
+from .seals import Row, sealed
 
 __all__: list[str] = []
 
 AREA = ("lut", "ff", "dsp", "bram")
-
-Row = dict[str, Any]
 
 
 def rates(cycles: Mapping[str, int], mhz: float) -> dict[str, float]:
@@ -32,8 +31,17 @@ class Measure:
     target: str = "xc7"
     bus: str = DEFAULT_BUS
     seeds: int = 0
+    #: Rows of an earlier report, of which one may still hold.
+    earlier: Sequence[Row] = field(default=(), compare=False, repr=False)
 
     def __call__(self) -> Row:
+        design, flows = self.point.design, [synthesis, *[routing, spacing] * bool(self.seeds)]
+        inputs = [str(self), self.target, self.seeds, emit(design, self.bus).text]
+        floor = catalog.find(design.name).floor
+        inputs += [describe(design), floor and floor(design.options)]
+        return sealed(inputs, flows, self.earlier, self._measure)
+
+    def _measure(self) -> Row:
         design = self.point.design
         timing = core_cycles(design) if design.operations else transform_cycles(design)
         area = synthesize(design, self.target, bus=self.bus)
@@ -53,13 +61,13 @@ class Measure:
 
 def derive(design: Design, row: Row) -> Row:
     entry, cycles = catalog.find(design.name), row["cycles"]
-    fields = (field for op in entry.operations for field in (*op.operands, *op.results))
+    packets = (packet for op in entry.operations for packet in (*op.operands, *op.results))
     floors = entry.floor(design.options) if entry.floor else None
     return {
         "lut_cycles": row["lut"] * sum(cycles.values()),
         "floor": floors and {name: floors[name] for name in cycles},
         "floor_ratio": floors and {name: round(n / floors[name], 3) for name, n in cycles.items()},
-        "bytes": {field.name: field.size for field in fields if field.name != "coins"},
+        "bytes": {packet.name: packet.size for packet in packets if packet.name != "coins"},
     }
 
 
@@ -71,8 +79,15 @@ class Build:
     board: str
     #: None for the board's own clock.
     mhz: float | None = None
+    earlier: Sequence[Row] = field(default=(), compare=False, repr=False)
 
     def __call__(self) -> Row:
+        inputs = [str(self), self.mhz, emit(self.point.design, "uart").text]
+        return sealed(
+            inputs, [synthesis, routing, spacing, bitstream, top], self.earlier, self._build
+        )
+
+    def _build(self) -> Row:
         design = self.point.design
         cycles = core_cycles(design)["cycles"]
         with tempfile.TemporaryDirectory() as folder:

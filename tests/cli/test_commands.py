@@ -75,6 +75,7 @@ def test_generate_records_what_it_chose(pqhdl, tmp_path, settings, layers, root)
         ("report --quick --jobs 0", "choose from 1 to 1024"),
         ("report --update-baseline", "needs --quick, or --baseline"),
         ("report --baseline none.json", "cannot read the baseline none.json"),
+        ("report --reuse none.json", "cannot read the report none.json"),
         ("report -o /dev/null", "not a folder"),
         (f"explore {CORE}", "--board, --max-lut, --max-dsp or --max-bram"),
         ("explore ntt --max-lut 9", "building block"),

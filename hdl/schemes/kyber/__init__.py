@@ -40,7 +40,10 @@ _VARIANTS = (
         options={Option("stages", STAGE_COUNTS[256], "rounds of AES a cycle"): (1, 2, 7)},
     ),
     _Variant(
-        "-turbo", "TurboSHAKE", Standing.NON_STANDARD, Symmetric(*[_TURBO_256] * 4, _TURBO_128)
+        "-turbo",
+        "TurboSHAKE",
+        Standing.NON_STANDARD,
+        replace(Symmetric(*[_TURBO_256] * 5), xof=_TURBO_128),
     ),
     _Variant(
         "-ascon",

@@ -18,7 +18,7 @@ _SUMMARIES = {
 }
 _SIZES = ((1, 1), (4, 8), (4, 16))
 #: ChaCha20 would keep a faster NTT waiting.
-_USENIX_SIZES = ((1, 1), (2, 4), (4, 8))
+_USENIX_SIZES = ((1, 1), (4, 4), (4, 8))
 _MASKED_SIZES = ((1, 1), (1, 2), (2, 4))
 
 

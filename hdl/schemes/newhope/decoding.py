@@ -15,6 +15,7 @@ from ...stream.packet import WORD_BITS
 from ...stream.ram import WIPE, Ram, share_wipe
 from ...stream.stages import (
     Stream,
+    buffered,
     fires,
     forward,
     new_stream,
@@ -40,7 +41,8 @@ def total_size(m: Module, numbers: Sequence[Value]) -> Value:
     sizes = [x[:-1] ^ x[-1].replicate(len(x) - 1) for x in held]
     parts = [a + b for a, b in zip(sizes[::2], sizes[1::2], strict=True)]
     parts.append(count_ones(Cat(x[-1] for x in held)))
-    return staged(m, "total", reduce(add, (staged(m, f"part{n}", x) for n, x in enumerate(parts))))
+    held_parts: list[Value] = [staged(m, f"part{n}", x) for n, x in enumerate(parts)]
+    return staged(m, "total", reduce(add, held_parts))
 
 
 class NearnessTest(wiring.Component):
@@ -94,7 +96,12 @@ class KeyDecoder(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        groups = self._gather(m)
+        groups, bits = (
+            new_stream(self._count * self._beats.modulus.bits, "groups"),
+            new_stream(1, "bits"),
+        )
+        forward(m, self._gather(m), buffered(m, "group_buffer", groups))
+        forward(m, self.bits, buffered(m, "bit_buffer", bits))
         if self._lift is not None:
             m.submodules.lift = self._lift
             forward(m, groups, self._lift.i)
@@ -102,7 +109,7 @@ class KeyDecoder(wiring.Component):
         forward(m, groups, self.groups)
         # The whole key waits here, because the mover may be busy with hints until it is done.
         key = new_stream(KEY_BITS, "key")
-        regroup(m, "collect", self.bits, key)
+        regroup(m, "collect", bits, key)
         regroup(m, "split", key, self.words)
         return m
 

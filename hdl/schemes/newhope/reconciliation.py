@@ -125,7 +125,8 @@ class Reconciler(wiring.Component):
 
     def _send(self, m: Module, lifted: Stream, numbers: Value, hints: Any, sending: Value) -> None:
         groups = buffered(m, "buffer", self.o)
-        made, turn = new_stream(_HINTS, "made"), new_stream(4 * WORD_BITS, "made_turn")
+        held, turn = new_stream(_HINTS, "held"), new_stream(4 * WORD_BITS, "made_turn")
+        made = buffered(m, "hint_buffer", held) if self._helps else held
         m.d.comb += [
             groups.payload.eq(numbers),
             made.payload.eq(hints),
@@ -134,7 +135,7 @@ class Reconciler(wiring.Component):
             made.valid.eq(groups.valid & sending),
         ]
         if self._helps:
-            regroup(m, "collect", made, turn)
+            regroup(m, "collect", held, turn)
             regroup(m, "scatter", turn, self.hints_out, _transposed(turn.payload, _TURN))
         else:
             m.d.comb += made.ready.eq(1)

@@ -7,6 +7,8 @@ from pqhdl.platforms.points import Point
 from pqhdl.platforms.verilog import Verilog, emit
 from pqhdl.sim.engines.compiled import VerilogLink
 from pqhdl.sim.figures import cycles
+from pqhdl.sim.figures.report import reusing
+from pqhdl.sim.figures.rows import Measure
 from pqhdl.sim.kat.records import Record, model_record
 from support.cores import flip, real_core
 
@@ -105,3 +107,23 @@ def test_a_design_has_one_name(core, choices, arguments):
     point, design = Point.named(core, **choices), catalog.design(core, **choices)
     assert " ".join(point.arguments) == arguments
     assert (point.design.options, point.design.operations) == (design.options, design.operations)
+
+
+def test_a_row_is_reused_only_while_it_holds(monkeypatch):
+    job = Measure(Point.named("ntt", n=8, q=17, butterflies=1))
+    other = Measure(Point.named("ntt", n=8, q=97, butterflies=1))
+    measured = []
+    monkeypatch.setattr(
+        Measure,
+        "_measure",
+        lambda job: measured.append(job) or {"core": "ntt", "lut": len(measured)},
+    )
+
+    def again(job, row):
+        (told,) = reusing([job], {"rows": [7], "boards": None, "blocks": [row]})
+        return told()["lut"]
+
+    row = job()
+    assert (again(job, row), again(other, row), again(job, row | {"lut": 0})) == (1, 2, 3)
+    monkeypatch.setattr("pqhdl.sim.figures.seals.tool_versions", lambda: {"yosys": "next"})
+    assert again(job, row) == 4

@@ -1,0 +1,39 @@
+"""Telling whether a row of an earlier report still holds.
+
+A row's seal is a hash of the row and of all that it was measured from. So one that is out of date,
+or was edited, is simply measured again.
+"""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Callable, Iterable, Sequence
+from types import ModuleType
+from typing import Any
+
+from ...platforms.provenance import tool_versions
+
+__all__: list[str] = []
+
+Row = dict[str, Any]
+
+
+def _seal(origin: str, row: Row) -> str:
+    figures = {key: value for key, value in row.items() if key != "seal"}
+    return hashlib.sha256((origin + json.dumps(figures, sort_keys=True)).encode()).hexdigest()
+
+
+def sealed(
+    inputs: Sequence[Any],
+    flows: Iterable[ModuleType],
+    earlier: Iterable[Row],
+    measure: Callable[[], Row],
+) -> Row:
+    """The one of ``earlier`` that came from these ``inputs`` and ``flows``, or else a new row."""
+    tools = {name: version for name, version in tool_versions().items() if name != "pqhdl"}
+    origin = json.dumps([*inputs, *map(inspect.getsource, flows), tools])
+    for row in earlier:
+        if row.get("seal") == _seal(origin, row):
+            return row
+    row = json.loads(json.dumps(measure()))
+    return row | {"seal": _seal(origin, row)}
