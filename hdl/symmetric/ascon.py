@@ -54,8 +54,8 @@ class Ascon(Primitive):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        big = choose(self.function, [Const(f.big_endian) for f in self.functions])
-        initial = choose(self.function, [Const(f.initial, WORD_BITS) for f in self.functions])
+        big = choose(self.chosen, [Const(f.big_endian) for f in self.functions])
+        initial = choose(self.chosen, [Const(f.initial, WORD_BITS) for f in self.functions])
         word = self._marked(m, Mux(big, 0x80, 0x01))
 
         def ordered(value: Value) -> Value:

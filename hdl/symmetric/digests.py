@@ -26,10 +26,10 @@ __all__: list[str] = []
 class Primitive(wiring.Component):
     """Once after each reset, takes a packet on ``i`` and gives words of its digest on ``o``.
 
-    ``function`` indexes ``functions``, and stays as it is. The owner takes as many as it needs.
+    ``chosen`` indexes ``functions``, and stays as it is. The owner takes as many as it needs.
     """
 
-    function: Signal
+    chosen: Signal
     i: Stream
     o: Stream
 
@@ -37,7 +37,7 @@ class Primitive(wiring.Component):
         self.functions = tuple(functions)
         super().__init__(
             {
-                "function": In(range(len(functions))),
+                "chosen": In(range(len(functions))),
                 "i": stream_in(BEAT),
                 "o": stream_out(WORD_BITS),
             }
@@ -88,7 +88,7 @@ class SpongePrimitive(Primitive):
         request, closed = sponge.request, Signal()
         m.d.comb += [
             request.valid.eq(self.i.valid & ~closed),
-            request.payload.function.eq(self.function),
+            request.payload.function.eq(self.chosen),
             request.payload.length.eq(0xFF),
             request.payload.endless.eq(1),
             sponge.i.payload.eq(self.i.payload),
@@ -145,7 +145,7 @@ class Digests(wiring.Component):
         for n, unit in enumerate(units):
             m.submodules[type(unit).__name__.lower()] = ResetInserter(idle[n])(unit)
             m.d.comb += [
-                unit.function.eq(place.function),
+                unit.chosen.eq(place.function),
                 unit.i.payload.eq(self.i.payload),
                 unit.i.valid.eq(self.i.valid & ~idle[n]),
                 unit.o.ready.eq(beat.ready),

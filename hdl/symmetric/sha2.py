@@ -58,7 +58,7 @@ class Sha2(Primitive):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        self._wide = choose(self.function, [Const(f.bits == WORD_BITS) for f in self.functions])
+        self._wide = choose(self.chosen, [Const(f.bits == WORD_BITS) for f in self.functions])
         # A bit for each of the cycles that add the working words to the hash.
         adding, closed = Signal(4, init=-1), Signal()
         addend = self._schedule(m, self._padded(m), adding, closed)
@@ -84,7 +84,7 @@ class Sha2(Primitive):
             mixed = reduce(xor, [x.rotate_right(first), x.rotate_right(second), last])
             return mixed.shift_left(WORD_BITS - function.bits)
 
-        return choose(self.function, [of(function) for function in self.functions])
+        return choose(self.chosen, [of(function) for function in self.functions])
 
     def _padded(self, m: Module) -> Stream:
         """The message in big-endian words, with zeros and then its length to fill a block."""
@@ -112,7 +112,7 @@ class Sha2(Primitive):
         """For each round, its word plus its constant, and above that whether it ends a block."""
         w = [Signal(WORD_BITS, name=f"w{n}") for n in range(_BLOCK_WORDS)]
         rounds = max(function.rounds for function in self.functions)
-        last = choose(self.function, [Const(function.rounds - 1) for function in self.functions])
+        last = choose(self.chosen, [Const(function.rounds - 1) for function in self.functions])
         number, final = Signal(range(rounds)), Signal()
         constant = read_rom(m, "constants", WORD_BITS, _root_fractions(3, rounds), number)
 
