@@ -22,9 +22,8 @@ from ...stream.stages import (
     stream_out,
 )
 from .correction import BALLOT, Xe5
-from .parameters import CUT, LABEL, PAYLOAD_BITS
-from .programs import HINTS, KEY, PAYLOAD, SELECTION
-from .programs import LABEL as LABEL_SOURCE
+from .parameters import CUT, PAYLOAD_BITS, VERSION_LABEL
+from .programs import HINTS, KEY, LABEL, PAYLOAD, SELECTION
 from .selection import HINT_QUEUE, PAYLOAD_BIT, ROUNDED, SafeBits, Select
 
 __all__: list[str] = []
@@ -48,7 +47,7 @@ class KeyUnit(wiring.Component):
     def __init__(self, beats: Beats, *, sends: bool, receives: bool, hinted: bool = True) -> None:
         self._beats, self._sends, self._receives, self._hinted = beats, sends, receives, hinted
         self.depth, word = HINT_QUEUE, WORD_BITS
-        sources, sinks = (SELECTION, PAYLOAD, KEY, LABEL_SOURCE), (SELECTION, HINTS)
+        sources, sinks = (SELECTION, PAYLOAD, KEY, LABEL), (SELECTION, HINTS)
         detours = {ROUND: (ROUNDED, PAYLOAD_BIT), VOTE: (BALLOT, 1)}
         super().__init__(
             {
@@ -69,7 +68,7 @@ class KeyUnit(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.code = code = Xe5()
-        beat, label = self.i.payload, self.sources[LABEL_SOURCE]
+        beat, label = self.i.payload, self.sources[LABEL]
         layout = data.StructLayout({"y": self._beats.modulus.bits, "given": 1})
         single = new_stream(layout, "single")
         regroup(
@@ -81,7 +80,7 @@ class KeyUnit(wiring.Component):
         )
         m.d.comb += [
             label.valid.eq(1),
-            label.payload.eq(int.from_bytes(LABEL, "little") * self._hinted),
+            label.payload.eq(int.from_bytes(VERSION_LABEL, "little") * self._hinted),
         ]
 
         units = {0: self._add_sender(m, code)} if self._sends else {}
@@ -111,7 +110,7 @@ class KeyUnit(wiring.Component):
         return safe
 
     def _add_receiver(self, m: Module, code: Xe5) -> Select:
-        m.submodules.select = select = Select(hinted=self._hinted, style="lut")
+        m.submodules.select = select = Select(hinted=self._hinted)
         share_wipe(m, self.wipe, select)
         (to_round, rounded), (ballots, voted) = self.detours[ROUND], self.detours[VOTE]
         forward(m, self.sinks[SELECTION], select.selection)

@@ -23,7 +23,7 @@ CHECK_BITS = sum(CODE_LENGTHS)
 PAYLOAD_BITS = KEY_BITS + CHECK_BITS
 #: A key bit is flipped if so many of its checks fail.
 THRESHOLD = 6
-LABEL = b"HILA5v10"
+VERSION_LABEL = b"HILA5v10"
 
 #: A ciphertext has a polynomial, a bit to select each coefficient, and then the hints: a bit for
 #: each of the payload, and the masked checks. The hints lack ``CUT`` bytes of whole words.

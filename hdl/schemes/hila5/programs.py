@@ -1,7 +1,5 @@
 """HILA5's programs. Its noise is the coins themselves."""
 
-from typing import Any
-
 from ...poly.program import DECODER, ENCODER, NOISE, Polynomial
 from ...stream.packet import WORD_BYTES
 from ...stream.sequencer import Step, start, wait_for
@@ -95,12 +93,11 @@ class Hila5Program(KemProgram):
         self.give(KEY, self.scale(self._times_secret()), given=1)
         self.run(move(selection, SELECTION), move(KEY, key))
 
-    def _give_secret(self, key_hash: Step, key: Slot, result: Any = HOST) -> None:
+    def _give_secret(self, key_hash: Step, key: Slot, result: Slot | str = HOST) -> None:
         """The hash's next digest must be that of the ciphertext."""
         (hashed,) = self._seeds(1)
         self._hash(SHA3_256, SEED_BYTES)
-        self.run(move(HASH, hashed), self._label(), key_hash, move(hashed, HASH))
+        self.run(
+            move(HASH, hashed), move(LABEL, HASH, size=WORD_BYTES), key_hash, move(hashed, HASH)
+        )
         self.run(move(key, HASH, closes=True), move(HASH, result, size=SEED_BYTES))
-
-    def _label(self) -> Step:
-        return move(LABEL, HASH, size=WORD_BYTES)

@@ -96,8 +96,8 @@ class Select(wiring.Component):
     scanned: Signal
     enough: Signal
 
-    def __init__(self, *, hinted: bool, style: str) -> None:
-        self._hinted, self._queue = hinted, Fifo(width=WORD_BITS, depth=HINT_QUEUE, style=style)
+    def __init__(self, *, hinted: bool) -> None:
+        self._hinted, self._queue = hinted, Fifo(width=WORD_BITS, depth=HINT_QUEUE)
         super().__init__(
             {
                 "wipe": In(WIPE),
