@@ -95,7 +95,7 @@ class Reconciler(wiring.Component):
         else:
             m.d.comb += given.valid.eq(1)
         if self._helps:
-            regroup(m, "bits", self.dither, dither)
+            regroup(m, "bits", self.dither, buffered(m, "dither_buffer", dither))
         m.d.comb += [
             joined.valid.eq(self.i.valid & (given.valid | dither.valid)),
             *(port.ready.eq(joined.valid & joined.ready) for port in (self.i, given, dither)),
