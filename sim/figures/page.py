@@ -196,7 +196,7 @@ def _comparison(name: str, basis: str, area: Peer, speed: Peer) -> Cells:
 
 def _ours_beside(row: Row) -> Cells:
     speed = {key: row[key] for key in ("cycles", "mhz") if row[key]}
-    return _comparison(str(Point.of_row(row)), "ours", row, speed)
+    return _comparison(" ".join(_name(row).values()), "ours", row, speed)
 
 
 def _peer(peer: Peer) -> Cells:

@@ -53,6 +53,7 @@ def test_the_full_report(pqhdl, monkeypatch, tmp_path):
     )
     assert len(re.findall(r"^\| frodokem-(640|976)-trivium \| \w+ \| \d+ \|", text, re.M)) == 24
     assert "| Xing and Li | measured | 6,380 / 7,999 / 10,116 | 8,910 | 2 | 3 | 218 |" in text
+    assert "| frodokem-640-trivium (non-standard) fast | ours |" in text
     assert "| SPQCop, HILA5 | stated | 60,088 | 13,500 |" in text
     assert "SDitH in Hardware" not in text or "sdith-l1-gf256" in catalog.names()
     kems, variants = (text.split(f"## {h}")[1].split("\n## ")[0] for h in ("The KEMs", "Kyber's"))
