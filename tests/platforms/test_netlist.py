@@ -10,7 +10,8 @@ from pqhdl.platforms.verilog import Verilog, emit
 from pqhdl.sim.engines.compiled import VerilogLink
 from pqhdl.sim.host import Host
 from pqhdl.sim.kat.check import check_record
-from pqhdl.sim.kat.records import PUBLISHED_DIGESTS, model_record
+from pqhdl.sim.kat.digests import PUBLISHED_DIGESTS
+from pqhdl.sim.kat.records import model_record
 
 # Of the three families, only the iCE40 has models of its multipliers and block RAMs in Yosys.
 SCRIPT = """
