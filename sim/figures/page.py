@@ -137,7 +137,7 @@ def _clocks(report: Report) -> str:
     return _table(
         _name(row)
         | {"MHz": round(row["mhz"], 1), "Seeds": len(ecp5["mhz_by_seed"])}
-        | {"Operations a second": _rounded(row["ops_per_second"])}
+        | {"Operations a second": _rounded(rates_of(row))}
         | {"LUT4": ecp5["lut"], "Multipliers": ecp5["dsp"], "Block RAMs": ecp5["bram"]}
         | {"Critical path from": ecp5["critical_path"][0]["net"].removeprefix("core.engine.")}
         for row in report["rows"]
@@ -155,7 +155,7 @@ def _boards(report: Report) -> str:
             if (title := _RESOURCES.get(kind))
         }
         | {"Built at, MHz": round(row["clock_mhz"], 1), "Reaches": round(row["mhz"], 1)}
-        | {"Operations a second": _rounded(row["ops_per_second"])}
+        | {"Operations a second": _rounded(rates_of(row))}
         for row in report["boards"]
     )
 

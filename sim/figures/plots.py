@@ -29,6 +29,12 @@ class _Mark:
     style: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class _Fastest:
+    cycles: int
+    options: dict[str, Any]
+
+
 def area_against_time(report: Report) -> Iterator[tuple[str, Any]]:
     """A figure for each group of peers that gives an area, on an exchange or its last step."""
     for group, members in groupby(report["peers"], itemgetter("group")):
@@ -79,13 +85,14 @@ def _peer_marks(peers: list[Peer], op: str) -> Iterator[_Mark]:
 
 def cycles_against_lanes(report: Report) -> Iterator[tuple[str, Any]]:
     """A panel for each flagship, and each other core that was measured at several lane counts."""
-    series: dict[str, dict[int, int]] = {}
+    series: dict[str, dict[int, _Fastest]] = {}
     for row in report["rows"]:
         entry = catalog.find(row["core"])
         cycles, lanes = row["cycles"].get(entry.operations[-1].name), row["options"].get("lanes")
         if cycles and lanes and entry.floor and not row["masked"]:
             fastest = series.setdefault(entry.name, {})
-            fastest[lanes] = min(cycles, fastest.get(lanes, cycles))
+            if lanes not in fastest or cycles < fastest[lanes].cycles:
+                fastest[lanes] = _Fastest(cycles, row["options"])
     shown = [core for core, data in series.items() if len(data) > 2 or catalog.find(core).flagship]
     for first in range(0, len(shown), 2):
         figure, pair = new_figure(12, 3.8), shown[first : first + 2]
@@ -94,15 +101,18 @@ def cycles_against_lanes(report: Report) -> Iterator[tuple[str, Any]]:
         yield f"{' and '.join(pair)}: the fastest design measured at each lane count.", figure
 
 
-def _draw_lanes(panel: Any, entry: Any, measured: dict[int, int]) -> None:
+def _draw_lanes(panel: Any, entry: Any, measured: dict[int, _Fastest]) -> None:
     op = entry.operations[-1].name
     (choices,) = (option.choices for option in entry.options if option.name == "lanes")
-    options = catalog.design(entry.name).options
-    floors = [entry.floor({**options, "lanes": lanes})[op] for lanes in choices]
-    panel.plot(choices, floors, "--", color="0.35", label="floor")
-    panel.plot(
-        *zip(*sorted(measured.items()), strict=True), "o", color=_OUR_COLOURS[0], label="ours"
-    )
+
+    def floor(lanes: int) -> int:
+        # Other options move the floor too, so they are those of the nearest design.
+        nearest = min(measured, key=lambda count: max(count / lanes, lanes / count))
+        return entry.floor({**measured[nearest].options, "lanes": lanes})[op]
+
+    panel.plot(choices, list(map(floor, choices)), "--", color="0.35", label="floor")
+    cycles = [design.cycles for design in measured.values()]
+    panel.plot(list(measured), cycles, "o", color=_OUR_COLOURS[0], label="ours")
     use_log_scales(panel)
     panel.set(xlabel="lanes", ylabel=f"cycles of {op}", title=entry.name)
     panel.set_xticks(choices)

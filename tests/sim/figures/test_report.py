@@ -1,20 +1,24 @@
-"""The report's plan, files and baseline, on made-up figures. ``.ci/run`` makes a real one."""
+"""The report's plan, files and baseline, on made-up or stored figures."""
 
 import json
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
 from pqhdl.hdl import catalog
 from pqhdl.sim.figures.baseline import COMMITTED, read_baseline
+from pqhdl.sim.figures.page import markdown
 from pqhdl.sim.figures.peers import cycles_of, paper_rows, peers_of
 from pqhdl.sim.figures.plan import full_plan, quick_plan
+from pqhdl.sim.figures.plots import cycles_against_lanes
 from support.workers import Pretend, made_up_row
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 QUICK = ("report", "--quick", "--baseline", "base.json", "-o", "out")
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 class Page(HTMLParser):
@@ -67,6 +71,31 @@ def test_the_full_report(pqhdl, monkeypatch, tmp_path):
     assert page.links
     assert all(link[0] == "#" and link[1:] in page.ids for link in page.links)
     assert not {"script", "link", "img"} & set(page.tags)
+
+
+def published():
+    return json.loads((DOCS / "figures.json").read_bytes())
+
+
+def test_the_page_of_figures_is_that_of_the_stored_rows():
+    assert markdown(published()) == (DOCS / "figures.md").read_text(encoding="utf-8")
+
+
+def test_no_design_is_plotted_below_its_floor():
+    panels = [panel for _, figure in cycles_against_lanes(published()) for panel in figure.axes]
+    assert "saber" in [panel.get_title() for panel in panels]
+    for panel in panels:
+        floors, ours = (dict(line.get_xydata()) for line in panel.lines)
+        assert all(cycles >= floors[lanes] for lanes, cycles in ours.items())
+
+
+def test_a_rate_is_rounded_once():
+    report = published()
+    row = next(row for row in report["rows"] if "ecp5" in row)
+    # 96,730,000 / 2,736 is 35,354.53, which the row holds as 35,354.5.
+    row |= {"mhz": 96.73, "cycles": dict.fromkeys(row["cycles"], 2736)}
+    row["ops_per_second"] = dict.fromkeys(row["cycles"], 35354.5)
+    assert markdown(report).count("| 35,355 / 35,355 / 35,355 |") == 2
 
 
 def test_a_new_core_joins_through_the_catalog_alone(monkeypatch):
