@@ -14,6 +14,7 @@ from ..hdl import Design
 from ..hdl.bus import DEFAULT_BUS, on_bus, require_bus
 from ..hdl.bus.pins import Pins
 from ..hdl.masking.masks import MASKS
+from ..hdl.masking.parts import RELAYS
 from ..hdl.masking.shared import DOMAIN_PREFIX
 from ..hdl.stream.ram import BareRam, RamShape
 from ..hdl.stream.sequencer import PROBE_ATTRIBUTE
@@ -40,7 +41,7 @@ setattr -unset src -unset full_case -unset hdlname -unset unused_bits
 write_verilog design.v
 """
 # Synthesis must not mix two shares' logic, or see through the register that gives the masks.
-_PROTECTED = re.compile(rf"__({DOMAIN_PREFIX}\d+|{MASKS})$")
+_PROTECTED = re.compile(rf"__({DOMAIN_PREFIX}\d+|{MASKS}|{RELAYS}__\w+)$")
 _KEEP = '(* keep_hierarchy = "yes" *)\n'
 
 

@@ -13,15 +13,16 @@ from ..stream.ram import share_wipe
 from ..stream.sequencer import add_thread, commands_to, control, encoded, restricted
 from ..stream.shell import Core, Engine
 from ..stream.slots import whole_words
-from ..stream.stages import Stream, forward, new_stream
+from ..stream.stages import HalfRateBuffer, Stream, forward, new_stream
 from .builder import Masked
 from .compare import MaskedComparator, selector
 from .half import HASH, Half
-from .masks import SEED_BYTES, add_masks
+from .masks import MASKS, SEED_BYTES, masks_for
+from .parts import LAG, Parts
 from .ports import TO_MASKS, TO_PUBLIC, Dispatcher, Route, collect
 from .shared import domain_name
 from .sponge import MaskedSponge
-from .streams import Airlock, bridge, join, split
+from .streams import Airlock, bridge, entering, join, leaving, split
 
 __all__: list[str] = []
 
@@ -30,6 +31,7 @@ class MaskedEngine(Engine):
     """Base of a scheme's masked decapsulation. ``routes`` covers the operands after the seed."""
 
     port_idle: Signal
+    resets_itself = True
 
     def __init__(
         self,
@@ -41,46 +43,56 @@ class MaskedEngine(Engine):
     ) -> None:
         self._halves, self._routes = halves, [(SEED_BYTES, [TO_MASKS]), *routes]
         self._masked_units: list[Any] = []
+        self._units: dict[str, Any] = {}
         deepest_ram = max(deepest_ram, *(half.depth for half in halves))
-        super().__init__([operation], deepest_ram=deepest_ram, port_idle=In(1))
+        super().__init__([operation], deepest_ram=deepest_ram + LAG, port_idle=In(1))
 
-    def _add_scheme(self, m: Module, public: Stream) -> None:
-        """Add the bridges, and the logic for the ``public`` operands, which gives the verdict."""
+    def _add_scheme(self, m: Module, public: Stream, wipe: Any) -> None:
+        """Add the bridges, and to ``m`` the logic for the ``public`` operands and the verdict."""
         raise NotImplementedError
 
-    def _bridge(self, m: Module, name: str, unit: Masked, source: str, sink: str) -> None:
-        """Run ``unit`` from each half's port ``source`` to its port ``sink``."""
+    def _bridge(self, name: str, unit: Masked, port: str) -> None:
+        """Run ``unit`` from each half's ``{port}_out`` to its ``{port}_in``."""
         self._masked_units.append(unit)
-        bridge(m, name, unit, self._ports(source), self._ports(sink))
+        self._units[name] = bridge(unit, self._ports(f"{port}_out"), self._ports(f"{port}_in"))
 
     def _ports(self, name: str) -> list[Any]:
         return [getattr(half, name) for half in self._halves]
 
     def elaborate(self, platform: object) -> Module:
-        m, units = Module(), Module()
-        m.submodules.dispatcher = dispatcher = Dispatcher(self._routes)
-        m.submodules.seed = seed = Airlock(WORD_BITS)
-        m.submodules.public = public = Airlock(WORD_BITS)
+        m, ports, hold = Module(), Module(), self.link.hold
+        parts = Parts(m, self.wipe)
+        m.submodules.ports = ResetInserter(hold)(ports)
+        ports.submodules.dispatcher = dispatcher = Dispatcher(self._routes)
+        ports.submodules.seed = seed = Airlock(WORD_BITS)
+        ports.submodules.public = public = Airlock(WORD_BITS)
         forward(m, self.link.operands, dispatcher.i)
         forward(m, dispatcher.o[TO_MASKS], seed.i)
         forward(m, dispatcher.o[TO_PUBLIC], public.i)
         for share, half in enumerate(self._halves):
-            units.submodules[domain_name(share)] = half
+            self._units[domain_name(share)] = half
             forward(m, dispatcher.o[share], half.operands)
-        share_wipe(m, self.wipe, *self._halves)
+            share_wipe(m, parts.wipe_for(domain_name(share)), half)
         words = whole_words(self.operations[0].results[0].size)
-        collect(m, self._halves, words, self.link.results, self.port_idle)
+        collect(ports, self._halves, words, self.link.results, self.port_idle)
 
-        self._add_sponge(units)
+        self._add_sponge(self._new_unit("sponge"))
         if self._halves[0].rejects:
-            self._add_rejection(units)
-        self._add_scheme(units, public.o)
-        masks = add_masks(m, self._masked_units)
+            self._add_rejection(self._new_unit("compare"))
+        self._add_scheme(self._new_unit("public"), public.o, parts.wipe_for("public"))
+
+        # The masks stop no sooner than their users, and the seed takes as long as `LAG` to come.
+        masks = masks_for(m, self._masked_units)
+        parts.add(MASKS, masks, hold)
         forward(m, seed.o, masks.seed)
-        m.d.comb += dispatcher.enabled.eq(masks.running)
         # Without masks, a gadget would join whatever shares the last operation left in RAM.
-        m.submodules.units = ResetInserter(~masks.running)(units)
+        waiting = [parts.add(*unit, hold | ~masks.running) for unit in self._units.items()]
+        ports.d.sync += dispatcher.enabled.eq(~waiting[0])
         return m
+
+    def _new_unit(self, name: str) -> Module:
+        self._units[name] = unit = Module()
+        return unit
 
     def _add_sponge(self, m: Module) -> None:
         steps = restricted(self._halves[0].steps, [HASH])
@@ -105,9 +117,10 @@ class MaskedEngine(Engine):
         m.d.sync += [request.valid.eq(port.start), request.payload.eq(port.command)]
 
         self._gather(m, "message", sponge.i)
-        split(m, sponge.o, self._ports("digest"))
-        for half, share in zip(self._halves, sponge.o.payload.data, strict=True):
-            m.d.comb += half.digest.payload.eq(Cat(share, sponge.o.payload.prefixed))
+        digests = entering(m, self._ports("digest"))
+        split(m, sponge.o, digests)
+        for digest, share in zip(digests, sponge.o.payload.data, strict=True):
+            m.d.comb += digest.payload.eq(Cat(share, sponge.o.payload.prefixed))
 
     def _add_rejection(self, m: Module) -> None:
         m.submodules.compare = compare = MaskedComparator()
@@ -121,10 +134,10 @@ class MaskedEngine(Engine):
                 half.pairs.ready.eq(source.ready),
             ]
         self._masked_units += [compare, select := selector()]
-        bridge(m, "select", select, sources, self._ports("chosen"))
+        self._units["select"] = bridge(select, sources, self._ports("chosen"), HalfRateBuffer)
 
     def _gather(self, m: Module, name: str, sink: Stream) -> None:
-        words = self._ports(name)
+        words = leaving(m, self._ports(name))
         join(m, words, sink)
         m.d.comb += [
             sink.payload.data.eq(Cat(word.payload.data for word in words)),

@@ -12,7 +12,18 @@ from ..stream.packet import WORD, WORD_BITS, WORD_BYTES
 from ..stream.ram import WIPE, share_wipe
 from ..stream.sequencer import Step, add_thread, commands_to, encoded, restricted
 from ..stream.slots import MOVER, Slot, move
-from ..stream.stages import Stream, fires, forward, new_stream, offer, stream_in, stream_out
+from ..stream.stages import (
+    HalfRateBuffer,
+    Stream,
+    buffered,
+    drawn_from,
+    fires,
+    forward,
+    new_stream,
+    offer,
+    stream_in,
+    stream_out,
+)
 from .streams import Airlock, join
 
 __all__: list[str] = []
@@ -111,14 +122,16 @@ class Half(wiring.Component):
         forward(m, exit.o, self.results)
 
         zero, results = new_stream(WORD_BITS, "zero"), new_stream(WORD_BITS, "results")
+        from_host = drawn_from(m, "entrance_buffer", entrance.o)
+        to_host = buffered(m, "exit_buffer", results, HalfRateBuffer)
         m.d.comb += [
             zero.valid.eq(1),
             exit.i.payload.eq(results.payload),
             exit.i.valid.eq(results.valid & self.giving),
             results.ready.eq(exit.i.ready & self.giving),
         ]
-        sources = {HOST: entrance.o, ZERO: zero, SELECT: self.chosen, **sources}
-        sinks = {HOST: results, HASH: self.message, **sinks}
+        sources = {HOST: from_host, ZERO: zero, SELECT: self.chosen, **sources}
+        sinks = {HOST: to_host, HASH: self.message, **sinks}
         if self.rejects:
             self._compare(m, sources, sinks, {s: compared[s] for s in compared if s in mover.sinks})
         mover.attach(m, sources, sinks)

@@ -61,9 +61,9 @@ class MaskSource(wiring.Component):
         return m
 
 
-def add_masks(m: Module, users: Sequence[Any]) -> MaskSource:
+def masks_for(m: Module, users: Sequence[Any]) -> MaskSource:
     """A source with bits of its own for the ``random`` port of each of ``users``."""
     wanted = Cat(user.random for user in users)
-    m.submodules[MASKS] = masks = MaskSource(len(wanted))
+    masks = MaskSource(len(wanted))
     m.d.comb += wanted.eq(masks.random)
     return masks

@@ -8,7 +8,7 @@ from amaranth.lib import data, wiring
 from ..poly.packing import Packer, Unpacker
 from ..poly.ring import Beats
 from ..stream.packet import WORD_BITS
-from ..stream.stages import Stream, buffered, forward, stream_in, stream_out
+from ..stream.stages import Stream, forward, stream_in, stream_out
 from .arithmetic import to_boolean
 from .bits import Word
 from .builder import Masked
@@ -71,7 +71,7 @@ class FieldSource(wiring.Component):
         forward(m, self.request, unpacker.request)
         forward(m, self.i, unpacker.i)
         forward(m, unpacker.o, self.fields, Cat(map(widened, beat.data)))
-        forward(m, self.returned, buffered(m, "buffer", self.o))
+        forward(m, self.returned, self.o)
         return m
 
 
@@ -113,7 +113,7 @@ class FieldSink(wiring.Component):
             for bits in self._widths
             for lane in returned
         )
-        forward(m, self.returned, buffered(m, "buffer", packer.i), Cat(*fields, returned[0].bits))
+        forward(m, self.returned, packer.i, Cat(*fields, returned[0].bits))
         forward(m, packer.o, self.o)
         return m
 

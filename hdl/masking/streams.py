@@ -6,8 +6,19 @@ from typing import Any
 from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from ..stream.stages import Stream, new_stream, pipeline, stream_in, stream_out
+from ..stream.stages import (
+    Buffer,
+    SkidBuffer,
+    Stream,
+    buffered,
+    delayed,
+    drawn_from,
+    new_stream,
+    stream_in,
+    stream_out,
+)
 from .builder import Masked
+from .shared import domain_name
 
 __all__: list[str] = []
 
@@ -28,22 +39,40 @@ def split(m: Module, source: Stream, sinks: Sequence[Stream]) -> None:
         m.d.sync += served.eq(Mux(source.ready, Const(0), done))
 
 
+def leaving(m: Module, sources: Sequence[Stream], kind: Buffer = SkidBuffer) -> list[Stream]:
+    """Each share's stream, after a buffer that keeps the others' stalls out of its logic."""
+    m.submodules.leaving = buffers = Module()
+    return [drawn_from(buffers, domain_name(n), port, kind) for n, port in enumerate(sources)]
+
+
+def entering(m: Module, sinks: Sequence[Stream], kind: Buffer = SkidBuffer) -> list[Stream]:
+    """As :func:`leaving`, on the way back."""
+    m.submodules.entering = buffers = Module()
+    return [buffered(buffers, domain_name(n), port, kind) for n, port in enumerate(sinks)]
+
+
 def bridge(
-    m: Module, name: str, unit: Masked, sources: Sequence[Stream], sinks: Sequence[Stream]
-) -> None:
-    """Run ``unit`` between a stream from each share and one to each. It stalls as a whole.
+    unit: Masked, sources: Sequence[Stream], sinks: Sequence[Stream], kind: Buffer = SkidBuffer
+) -> Module:
+    """Runs ``unit`` between a stream from each share and one to each. It stalls as a whole.
 
     A source's payload holds its share of each input, in order.
     """
-    i, o = new_stream(0, f"{name}_in"), new_stream(0, f"{name}_out")
-    m.submodules[name] = EnableInserter(i.ready)(unit)
+    m, i = Module(), new_stream(0, "i")
+    sources, sinks = leaving(m, sources, kind), entering(m, sinks, kind)
+    m.submodules.unit = EnableInserter(i.ready)(unit)
     join(m, sources, i)
-    split(m, o, sinks)
-    with pipeline(m, i, o, unit.latency):
-        pass
+    m.d.comb += i.ready.eq(Cat(sink.ready for sink in sinks).all())
+    with m.If(i.ready):
+        arrived = delayed(m, i.valid, unit.latency, "valid")
     for share, (source, sink) in enumerate(zip(sources, sinks, strict=True)):
         inputs = Cat(getattr(unit, port)[share] for port in unit.inputs)
-        m.d.comb += [inputs.eq(source.payload), sink.payload.eq(unit.result[share])]
+        m.d.comb += [
+            inputs.eq(source.payload),
+            sink.payload.eq(unit.result[share]),
+            sink.valid.eq(arrived & i.ready),
+        ]
+    return m
 
 
 class Airlock(wiring.Component):

@@ -24,6 +24,8 @@ class Engine(wiring.Component):
 
     link: Any
     wipe: Any
+    #: Whether it applies ``link.hold`` to its registers, or leaves that to the core.
+    resets_itself = False
 
     def __init__(
         self, operations: Sequence[Operation], *, deepest_ram: int, **members: wiring.Member
@@ -66,7 +68,8 @@ class Core(CorePorts):
         front_end = FrontEnd(engine.operations)
         m.submodules.wiper = ResetInserter(self.zeroize)(wiper)
         m.submodules.front_end = ResetInserter(self.zeroize | wiper.wipe.active)(front_end)
-        m.submodules.engine = ResetInserter(front_end.engine.hold)(engine)
+        held = ResetInserter(front_end.engine.hold)
+        m.submodules.engine = engine if engine.resets_itself else held(engine)
 
         forward(m, self.i, front_end.i)
         forward(m, front_end.o, self.o)

@@ -164,8 +164,36 @@ class SkidBuffer(wiring.Component):
         return m
 
 
-def buffered(m: Module, name: str, sink: Stream) -> Stream:
-    """A stream that feeds ``sink`` through a :class:`SkidBuffer`, to cut a long ``ready`` path."""
-    m.submodules[name] = buffer = SkidBuffer(sink.payload.shape())
+class HalfRateBuffer(wiring.Component):
+    """As :class:`SkidBuffer`, with no multiplexer, for a payload in every other cycle."""
+
+    i: Stream
+    o: Stream
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__({"i": stream_in(shape), "o": stream_out(shape)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.d.comb += self.i.ready.eq(~self.o.valid)
+        m.d.sync += self.o.valid.eq(Mux(self.o.valid, ~self.o.ready, self.i.valid))
+        with m.If(self.i.ready):
+            m.d.sync += self.o.payload.eq(self.i.payload)
+        return m
+
+
+Buffer = type[SkidBuffer] | type[HalfRateBuffer]
+
+
+def buffered(m: Module, name: str, sink: Stream, kind: Buffer = SkidBuffer) -> Stream:
+    """A stream that feeds ``sink`` through a buffer, to cut a long ``ready`` path."""
+    m.submodules[name] = buffer = kind(sink.payload.shape())
     forward(m, buffer.o, sink)
     return buffer.i
+
+
+def drawn_from(m: Module, name: str, source: Stream, kind: Buffer = SkidBuffer) -> Stream:
+    """A stream that ``source`` feeds through a buffer."""
+    m.submodules[name] = buffer = kind(source.payload.shape())
+    forward(m, source, buffer.i)
+    return buffer.o

@@ -75,7 +75,7 @@ class CoreSubject(Subject):
 
     def unit_of(self, place: Place) -> str:
         # The two halves' copies of a unit count as one.
-        names = [name for name in place[1:] if name not in ("engine", "units")]
+        names = [name for name in place[1:] if name != "engine"]
         if names and names[0].startswith(DOMAIN_PREFIX):
             return ".".join(["shares", *names[1:2]])
         return names[0] if names else "ports"

@@ -106,7 +106,7 @@ class MaskedFrodoEngine(MaskedEngine):
         halves = [_Half(parameters, self._grid, n, memories=memories) for n in range(SHARES)]
         super().__init__(operations[0], halves, routes(parameters))
 
-    def _add_scheme(self, m: Module, public: Stream) -> None:
+    def _add_scheme(self, m: Module, public: Stream, wipe: Any) -> None:
         level = self._p.level
         q, symbols = 1 << level.entry_bits, 1 << level.message_bits
         sample = partial(table_sample, table=level.table, q=q)
@@ -115,11 +115,11 @@ class MaskedFrodoEngine(MaskedEngine):
             ("encode", "message", partial(to_arithmetic, q=symbols), {"x": Sharing(symbols)}),
             ("convert", "entries", partial(to_boolean, q=q), {"x": Sharing.modulo(q)}),
         ):
-            self._bridge(m, name, Masked(function, inputs), f"{port}_out", f"{port}_in")
+            self._bridge(name, Masked(function, inputs), port)
 
         # A starts as soon as its seed is whole, and then waits for the lanes.
         m.submodules.rows = rows = MatrixRows(self._p, self._grid, borrows=False)
-        share_wipe(m, self.wipe, rows)
+        share_wipe(m, wipe, rows)
         forward(m, public, rows.seed)
         taken = Signal(range(whole_words(SEED_A_BYTES)))
         m.d.sync += [

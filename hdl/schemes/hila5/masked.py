@@ -1,6 +1,7 @@
 """HILA5's masked decapsulation. The selection and the hints are public, and XE5 is linear."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from amaranth import Module, Mux
 
@@ -67,10 +68,10 @@ class MaskedHila5Engine(MaskedLatticeEngine):
             KEY: lambda: KeyUnit(self._beats, sends=False, receives=True, hinted=share == 0),
         }
 
-    def _add_scheme(self, m: Module, public: Stream) -> None:
+    def _add_scheme(self, m: Module, public: Stream, wipe: Any) -> None:
         rounded = {"x": Sharing.modulo(Q), "flags": Sharing.boolean(2)}
         ballot = {"bit": Sharing.boolean(1), "votes": Sharing.boolean(len(CODE_LENGTHS))}
-        self._detour(m, ROUND, Masked(_round, rounded), ROUND)
-        self._detour(m, VOTE, Masked(corrected, ballot), VOTE)
+        self._bridge(ROUND, Masked(_round, rounded), ROUND)
+        self._bridge(VOTE, Masked(corrected, ballot), VOTE)
         unit = self._lattice_halves[0].units[KEY]
         self._give_status(m, Mux(unit.enough, Status.DONE, Status.INVALID), when=unit.scanned)

@@ -14,7 +14,16 @@ from ...arith.modulus import Modulus
 from ...stream.gearbox import regroup
 from ...stream.packet import WORD_BITS
 from ...stream.ram import WIPE, Fifo, share_wipe
-from ...stream.stages import Stream, fires, new_stream, pipeline, staged, stream_in, stream_out
+from ...stream.stages import (
+    Stream,
+    buffered,
+    fires,
+    new_stream,
+    pipeline,
+    staged,
+    stream_in,
+    stream_out,
+)
 from ...tables import at_least, lookup
 from .parameters import CHECK_BITS, PAYLOAD_BITS, SAFE_DISTANCE, N, Q
 
@@ -116,8 +125,8 @@ class Select(wiring.Component):
         share_wipe(m, self.wipe, queue)
         selected, hint, step = (new_stream(1, name) for name in ("selected", "hint", "step"))
         regroup(m, "enqueue", self.hints, queue.i)
-        regroup(m, "hint_bits", queue.o, hint)
-        regroup(m, "selection_bits", self.selection, selected)
+        regroup(m, "hint_bits", queue.o, buffered(m, "hint_buffer", hint))
+        regroup(m, "selection_bits", self.selection, buffered(m, "selection_buffer", selected))
 
         position, ended = Signal(range(N + CHECK_BITS)), Signal()
         scanned, last = position[-1], position == N + CHECK_BITS - 1

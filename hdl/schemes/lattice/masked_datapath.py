@@ -23,7 +23,7 @@ from ...stream.protocol import Operation, Status
 from ...stream.ram import Fifo, share_wipe
 from ...stream.sequencer import Step
 from ...stream.slots import whole_words
-from ...stream.stages import SkidBuffer, Stream, forward, stream_in, stream_out
+from ...stream.stages import SkidBuffer, Stream, drawn_from, forward, stream_in, stream_out
 from ...symmetric.sponge import Sponge
 from .datapath import Builders, build_units, field_widths, gathered
 from .hashing import OVER_A_BLOCK, lend
@@ -78,7 +78,7 @@ class LatticeHalf(Half):
         m = Module()
         m.submodules.polynomials = polynomials = self._polynomials
         share_wipe(m, self.wipe, polynomials)
-        sources = {HASH: self.digest, ENCODER: polynomials.from_encoder, MATRIX: self.matrix}
+        sources = {HASH: self.digest, ENCODER: polynomials.from_encoder}
         sinks = {NOISE: polynomials.to_noise, DECODER: polynomials.to_decoder}
         if MESSAGE in self.units:
             m.submodules.message_queue = queue = Fifo(width=WORD_BITS, depth=self._message_words)
@@ -87,6 +87,8 @@ class LatticeHalf(Half):
             sinks[MESSAGE] = queue.i
         if UNIFORM in self.units:
             forward(m, self.matrix, self.units[UNIFORM].i)
+        else:
+            sources[MATRIX] = drawn_from(m, "matrix_buffer", self.matrix)
         for name, (out, back) in self._detours.items():
             forward(m, out, getattr(self, f"{name}_out"))
             forward(m, getattr(self, f"{name}_in"), back)
@@ -137,13 +139,13 @@ class MaskedLatticeEngine(MaskedEngine):
         self._lattice_halves = halves
         super().__init__(operations[0], halves, self._operand_routes(), deepest_ram=2 * beats.count)
 
-    def _add_scheme(self, m: Module, public: Stream) -> None:
-        self._add_conversions(m)
-        m.submodules.public, matrix = self._public_part(public)
+    def _add_scheme(self, m: Module, public: Stream, wipe: Any) -> None:
+        self._add_conversions()
+        matrix = self._add_public_part(m, public, wipe)
         split(m, matrix, self._ports("matrix"))
         m.d.comb += [port.payload.eq(matrix.payload) for port in self._ports("matrix")]
 
-    def _add_conversions(self, m: Module) -> None:
+    def _add_conversions(self) -> None:
         q, lanes = self._beats.modulus.q, self._beats.lanes
         field = Sharing.boolean(max(field_widths(tap_of(NOISE), [self._steps])))
         bit, widths = Sharing.boolean(1), field_widths(feed_of(ENCODER), [self._steps])
@@ -152,14 +154,11 @@ class MaskedLatticeEngine(MaskedEngine):
             ("decompress", MESSAGE, Masked(partial(expand_bit, q=q), {"bit": bit}, lanes=lanes)),
             ("compress", ENCODER, compressor(self._beats, widths)),
         ):
-            self._detour(m, name, unit, half_of)
+            self._bridge(name, unit, half_of)
 
-    def _detour(self, m: Module, name: str, unit: Masked, detour: str) -> None:
-        self._bridge(m, name, unit, f"{detour}_out", f"{detour}_in")
-
-    def _public_part(self, operands: Stream) -> tuple[Module, Stream]:
-        """The logic that gives the verdict and expands the matrix, and the matrix."""
-        m, sampling = Module(), self._p.sampling
+    def _add_public_part(self, m: Module, operands: Stream, wipe: Any) -> Stream:
+        """Add the logic that gives the verdict and expands the matrix, and return the matrix."""
+        sampling = self._p.sampling
         matrix = MatrixExpander(self._beats, sampling, style=self._memories, waits=True)
         sponge = Sponge(
             [sampling.xof],
@@ -172,7 +171,7 @@ class MaskedLatticeEngine(MaskedEngine):
             matrix,
             ResetInserter(matrix.sponge.flush)(sponge),
         )
-        share_wipe(m, self.wipe, matrix)
+        share_wipe(m, wipe, matrix)
         forward(m, operands, matrix.seed)
         lend(m, matrix.sponge, sponge, sampling)
         forward(m, sponge.o, matrix.sponge.digest, sponge.o.payload.data)
@@ -183,7 +182,7 @@ class MaskedLatticeEngine(MaskedEngine):
             matrix.control.command.transposed.eq(sampling.rows > 1),
         ]
         self._give_status(m, Status.DONE)
-        return m, matrix.o
+        return matrix.o
 
     def _give_status(self, m: Module, status: Any, when: Any = 1) -> None:
         m.d.comb += [self.link.verdict.valid.eq(when), self.link.verdict.payload.eq(status)]

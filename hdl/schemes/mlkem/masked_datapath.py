@@ -1,5 +1,7 @@
 """ML-KEM's masked decapsulation, whose public part also checks the key's hash."""
 
+from typing import Any
+
 from amaranth import Const, Module
 from amaranth.lib import wiring
 
@@ -29,8 +31,8 @@ class MaskedMlKemEngine(MaskedLatticeEngine):
     def _operand_routes(self) -> list[Route]:
         return routes(self._p)
 
-    def _public_part(self, operands: Stream) -> tuple[Module, Stream]:
-        m, program = Module(), PublicProgram(self._p)
+    def _add_public_part(self, m: Module, operands: Stream, wipe: Any) -> Stream:
+        program = PublicProgram(self._p)
         program.decaps()
         steps = program.steps()
         style = "lut" if self._memories == "lut" else "any"
@@ -48,7 +50,7 @@ class MaskedMlKemEngine(MaskedLatticeEngine):
         }
         for name, units in threads.items():
             add_thread(m, name, Const(0), units, [steps])
-        share_wipe(m, self.wipe, mover, matrix)
+        share_wipe(m, wipe, mover, matrix)
         wiring.connect(m, matrix.sponge, hasher.loan)
         forward(m, hasher.o, check.b)
         forward(m, verdict.o, self.link.verdict)
@@ -56,4 +58,4 @@ class MaskedMlKemEngine(MaskedLatticeEngine):
         mover.attach(
             m, {HOST: operands}, {HASH: hasher.i, MATRIX: matrix.seed, HASH_CHECK: check.a}
         )
-        return m, matrix.o
+        return matrix.o

@@ -1,21 +1,20 @@
 """NewHope's masked decapsulation. Only the CCA version encrypts again, or has a public part."""
 
 from collections.abc import Sequence
-from functools import partial
+from typing import Any
 
 from amaranth import Module
 
+from ...masking.bits import Word
 from ...masking.builder import Masked
 from ...masking.lattice import distance, sum_below
 from ...masking.ports import Route
-from ...masking.shared import SHARES
 from ...masking.sharing import Sharing
-from ...masking.streams import bridge
 from ...poly.program import DECODER
 from ...stream.protocol import Status
 from ...stream.sequencer import Step
 from ...stream.slots import move
-from ...stream.stages import Stream, new_stream
+from ...stream.stages import Stream
 from ...symmetric.sponge import SHA3_256, SHAKE256
 from ..lattice.datapath import Builders
 from ..lattice.masked_datapath import MaskedLatticeEngine
@@ -72,20 +71,16 @@ class MaskedNewHopeEngine(MaskedLatticeEngine):
 
         return {**super()._builders(share, steps), KEY: decoder}
 
-    def _add_scheme(self, m: Module, public: Stream) -> None:
+    def _add_scheme(self, m: Module, public: Stream, wipe: Any) -> None:
         rule = self._p.nearness
-        function = partial(distance, q=rule.modulus, centre=rule.centre)
-        measure = Masked(function, {"x": Sharing.modulo(rule.modulus)}, lanes=rule.count)
-        width = len(measure.result[0][0])
-        decide = Masked(
-            lambda **distances: sum_below(list(distances.values()), rule.bound),
-            {f"distance{n}": Sharing.boolean(width) for n in range(rule.count)},
-        )
-        between = [new_stream(width * rule.count, "distances") for _ in range(SHARES)]
-        self._masked_units += [measure, decide]
-        bridge(m, "measure", measure, self._ports(f"{KEY}_out"), between)
-        bridge(m, "decide", decide, between, self._ports(f"{KEY}_in"))
+
+        def is_near(**numbers: Word) -> Word:
+            distances = [distance(x, rule.modulus, rule.centre) for x in numbers.values()]
+            return sum_below(distances, rule.bound)
+
+        group = {f"x{n}": Sharing.modulo(rule.modulus) for n in range(rule.count)}
+        self._bridge("decide", Masked(is_near, group), KEY)
         if self._p.version is Version.CCA:
-            super()._add_scheme(m, public)
+            super()._add_scheme(m, public, wipe)
         else:
             self._give_status(m, Status.DONE)

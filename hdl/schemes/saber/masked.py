@@ -6,6 +6,7 @@ it. A message bit needs no conversion: it is added at the top bit, where adding 
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from amaranth import Cat, Const, Module, Signal, Value
 
@@ -92,16 +93,16 @@ class MaskedSaberEngine(MaskedLatticeEngine):
             DECODER: lambda: SignedDecoder(beats, decoded, eta),
         }
 
-    def _add_conversions(self, m: Module) -> None:
+    def _add_conversions(self) -> None:
         modulus, lanes = self._beats.modulus, self._beats.lanes
         field = {"field": Sharing.boolean(_FIELD_BITS)}
-        self._detour(m, "sample", Masked(partial(binomial, q=modulus.q), field, lanes=lanes), NOISE)
+        self._bridge("sample", Masked(partial(binomial, q=modulus.q), field, lanes=lanes), NOISE)
         function = partial(round_product, modulus=modulus, rounding=self._p.rounding)
         inputs = {"x": Sharing.modulo(modulus.q), "bits": Sharing.boolean(P_BITS.bit_length())}
-        self._detour(m, "round", Masked(function, inputs, lanes=lanes), ENCODER)
+        self._bridge("round", Masked(function, inputs, lanes=lanes), ENCODER)
 
-    def _public_part(self, operands: Stream) -> tuple[Module, Stream]:
-        m, size = Module(), self._p.matrix_bytes
+    def _add_public_part(self, m: Module, operands: Stream, wipe: Any) -> Stream:
+        size = self._p.matrix_bytes
         m.submodules.sponge = sponge = Sponge(
             [SHAKE128], longest_digest=size, longest_message=SEED_BYTES, whole_words=True
         )
@@ -111,4 +112,4 @@ class MaskedSaberEngine(MaskedLatticeEngine):
         m.d.comb += [sponge.request.valid.eq(1), sponge.request.payload.length.eq(size)]
         m.d.sync += taken.eq(taken + fires(operands))
         self._give_status(m, Status.DONE)
-        return m, matrix
+        return matrix
