@@ -9,12 +9,14 @@ from . import blocks
 from .bus import DEFAULT_BUS, on_bus
 from .design import DEFAULT_PRESET, Design, Entry, Setting
 from .errors import InputError
-from .schemes import frodo, hila5, kyber, mlkem, newhope, saber
+from .schemes import frodo, hila5, kyber, mlkem, newhope, saber, sdith
 
 __all__ = ["core", "design", "names"]
 
 CORES = tuple(
-    entry for family in (mlkem, frodo, kyber, saber, newhope, hila5) for entry in family.entries()
+    entry
+    for family in (mlkem, frodo, kyber, saber, newhope, hila5, sdith)
+    for entry in family.entries()
 )
 BLOCKS = tuple(blocks.entries())
 

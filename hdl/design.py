@@ -111,6 +111,9 @@ class Entry:
         for name in names or [""]:
             what = "an operation of a masked core" if self.is_masked else "an operation"
             require_choice(what, name, [op.name for op in self.operations])
+        for op in self.operations:
+            if op.follows and (op.name in names) != (op.follows in names):
+                raise InputError(f"{op.follows} and {op.name} go together; keep both or neither")
         return tuple(op for op in self.operations if op.name in names)
 
 

@@ -16,6 +16,7 @@ _MEANINGS = {
     Status.BAD_KEY: "the key failed its input check",
     Status.INVALID: "the signature or ciphertext is invalid",
     Status.RETRY: "these coins did not serve",
+    Status.NOTHING_HELD: "the command before it was not a successful sign_offline",
 }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -14,10 +14,19 @@ from .stages import choose
 __all__: list[str] = []
 
 
+#: How a word stands in its packet.
+ENDING = data.StructLayout({"keep": 8, "last": 1})
+
+
+def takes_any_length(operations: Sequence[Operation]) -> bool:
+    return any(field.any_length for op in operations for field in op.operands)
+
+
 class Framing(wiring.Component):
     """Follows an operation word by word, operands then results, and says how each is framed.
 
-    ``valid`` is low for one cycle after ``restart`` and after each packet.
+    ``valid`` is low for one cycle after ``restart`` and after each packet. Where a packet may have
+    any length, the framing follows the ``offered`` word as far as that is well formed.
     """
 
     operation: Signal
@@ -29,9 +38,10 @@ class Framing(wiring.Component):
     secret: Signal
     closes_side: Signal
     has_results: Signal
+    offered: Any
 
     def __init__(self, operations: Sequence[Operation]) -> None:
-        self._operations = operations
+        self._operations, self._streams = operations, takes_any_length(operations)
         super().__init__(
             {
                 "operation": In(range(len(operations))),
@@ -44,6 +54,7 @@ class Framing(wiring.Component):
                 "closes_side": Out(1),  # this packet is the last operand, or the last result
                 "has_results": Out(1),
             }
+            | ({"offered": In(ENDING)} if self._streams else {})
         )
 
     def elaborate(self, platform: object) -> Module:
@@ -52,6 +63,7 @@ class Framing(wiring.Component):
         longest = word_count(max(sizes))
         entry = data.StructLayout(
             {"words": range(longest + 1), "single": 1, "keep": 8, "secret": 1, "closes": 1}
+            | ({"any_length": 1} if self._streams else {})
         )
 
         def describe(side: Sequence[Field]) -> list[Value]:
@@ -64,6 +76,7 @@ class Framing(wiring.Component):
                         "secret": field.secret,
                         "closes": n == len(side) - 1,
                     }
+                    | ({"any_length": 1} if field.any_length else {})
                 ).as_value()
                 for n, field in enumerate(side)
             ]
@@ -90,4 +103,17 @@ class Framing(wiring.Component):
             self.closes_side.eq(current.closes),
             self.has_results.eq(choose(self.operation, has_results)),
         ]
+        if self._streams:
+            begun = Signal()
+            m.d.sync += begun.eq(self.valid & (begun | self.advance))
+            with m.If(current.any_length):
+                self._follow(m, begun)
         return m
+
+    def _follow(self, m: Module, begun: Signal) -> None:
+        keep, last = self.offered.keep, self.offered.last
+        # Only the empty packet may have an empty word, and a word has no gaps.
+        filled = Cat(keep[n:].any() for n in range(len(keep))) | begun
+        m.d.comb += [self.last.eq(last), self.keep.eq(Mux(last, filled, FULL_KEEP))]
+        with m.If(self.valid):
+            m.d.sync += self.valid.eq(~self.restart & ~(self.advance & last))

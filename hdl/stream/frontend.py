@@ -3,33 +3,35 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from .framing import Framing
+from .framing import ENDING, Framing, takes_any_length
 from .packet import BEAT, FULL_KEEP, TAGGED_BEAT, WORD_BITS, byte_mask
 from .protocol import Operation, Status
-from .stages import SkidBuffer, Stream, fires, forward, stream_in, stream_out
+from .stages import SkidBuffer, Stream, choose, fires, forward, stream_in, stream_out
 
 __all__: list[str] = []
 
 
-def engine_link(operations: int) -> wiring.Signature:
+def engine_link(operations: Sequence[Operation]) -> wiring.Signature:
     """How the front end drives a scheme's engine.
 
     The engine is in reset while ``hold`` is high, then runs ``operation``, an index. It must take
     every word of the operands, give one ``verdict``, and give every word of the results. Words
-    have no framing here, and the engine may be put back in reset at any point.
+    have no framing here but the ``ending`` of a message's, and the engine may be put back in reset
+    at any point. Its RAMs keep what an operation leaves for the one that ``follows`` it.
     """
     return wiring.Signature(
         {
             "hold": Out(1, init=1),
-            "operation": Out(range(operations)),
+            "operation": Out(range(len(operations))),
             "operands": Out(stream.Signature(WORD_BITS)),
             "verdict": In(stream.Signature(range(len(Status)))),
             "results": In(stream.Signature(WORD_BITS)),
         }
+        | ({"ending": Out(ENDING)} if takes_any_length(operations) else {})
     )
 
 
@@ -46,7 +48,7 @@ class FrontEnd(wiring.Component):
             {
                 "i": stream_in(BEAT),
                 "o": stream_out(TAGGED_BEAT),
-                "engine": Out(engine_link(len(operations))),
+                "engine": Out(engine_link(operations)),
             }
         )
 
@@ -62,11 +64,16 @@ class FrontEnd(wiring.Component):
         beat = word.payload
         status = Signal(range(len(Status)))
         packets_left = Signal(8)
+        lacking = Signal(name="lacking") if any(op.follows for op in self._operations) else None
         m.d.comb += [engine.operands.payload.eq(beat.data), framing.operation.eq(engine.operation)]
+        if takes_any_length(self._operations):
+            m.d.comb += [
+                port.eq(Cat(beat.keep, beat.last)) for port in (framing.offered, engine.ending)
+            ]
         with m.If(fires(word) & beat.last):
             m.d.sync += packets_left.eq(packets_left - 1)
 
-        with m.FSM(name="phase"):
+        with m.FSM(name="phase") as phase:
             with m.State("STARTING"):  # nothing is taken while in reset
                 m.next = "COMMAND"
 
@@ -105,7 +112,9 @@ class FrontEnd(wiring.Component):
             with m.State("VERDICT"):
                 m.d.comb += engine.verdict.ready.eq(1)
                 m.d.sync += status.eq(engine.verdict.payload)
-                with m.If(engine.verdict.valid):
+                with m.If(
+                    engine.verdict.valid if lacking is None else engine.verdict.valid | lacking
+                ):
                     m.next = "STATUS"
 
             with m.State("STATUS"):
@@ -134,7 +143,32 @@ class FrontEnd(wiring.Component):
                 with m.If(fires(reply) & framing.last & framing.closes_side):
                     m.d.sync += engine.hold.eq(1)
                     m.next = "COMMAND"
+        if lacking is not None:
+            self._guard_held_work(m, phase, word, status, lacking)
         return m
+
+    def _guard_held_work(
+        self, m: Module, phase: Any, word: Stream, status: Signal, lacking: Signal
+    ) -> None:
+        """Work is held for the very next command alone, whatever comes of that.
+
+        Without it the engine stays in reset, but the operands are still checked.
+        """
+        operations, engine = self._operations, self.engine
+        awaited = {op.follows for op in operations}
+        holds = choose(engine.operation, [Const(op.name in awaited) for op in operations])
+        needs = choose(engine.operation, [Const(bool(op.follows)) for op in operations])
+        held = Signal()
+        with m.If(phase.ongoing("STATUS")):
+            m.d.sync += held.eq(holds & (status == Status.DONE))
+        with m.If(phase.ongoing("DISPATCH")):
+            m.d.sync += [held.eq(0), lacking.eq(needs & ~held)]
+            with m.If(needs & ~held):
+                m.d.sync += engine.hold.eq(1)
+        with m.If(lacking & phase.ongoing("OPERANDS")):
+            m.d.comb += word.ready.eq(1)
+        with m.If(lacking & phase.ongoing("VERDICT")):
+            m.d.sync += status.eq(Status.NOTHING_HELD)
 
     def _take_input(self, m: Module, listening: Signal) -> Stream:
         """Register the input. It pauses after each packet, which gives the framing its cycle and

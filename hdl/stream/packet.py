@@ -3,6 +3,8 @@
 from amaranth import Cat, Mux, Value
 from amaranth.lib import data
 
+from ..tables import at_least
+
 __all__: list[str] = []
 
 WORD_BYTES = 8
@@ -49,3 +51,15 @@ def with_marker(word: Value, keep: Value, marker: Value | int) -> Value:
         Mux(keep[n], word.word_select(n, 8), Mux(first_unkept[n], marker, 0))
         for n in range(WORD_BYTES)
     )
+
+
+def low_bytes(count: Value) -> Value:
+    """``keep`` for the first ``count`` bytes of a word, or for all if they are more."""
+    return Cat(at_least(count, n + 1) if n + 1 >> len(count) == 0 else 0 for n in range(WORD_BYTES))
+
+
+def rotated(word: Value, places: Value, width: int = 8) -> Value:
+    """``word`` turned towards its top by so many ``places`` of ``width`` bits."""
+    for bit, turns in enumerate(places):
+        word = Mux(turns, word.rotate_left(width << bit), word)
+    return word

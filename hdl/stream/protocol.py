@@ -18,6 +18,7 @@ class Status(enum.IntEnum):
     BAD_KEY = 3
     INVALID = 4
     RETRY = 5
+    NOTHING_HELD = 6
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Field:
     draws: tuple[tuple[int, int], ...] = ()
     #: For coins that may not serve: drop this many bytes from the front, and draw as many more.
     redrawn: int = 0
+    #: For a message, which may have any length. Its ``size`` is 0.
+    any_length: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Operation:
     results: tuple[Field, ...]
     #: In a masked core, the operation whose packets these are the parts of.
     plain: "Operation | None" = None
+    #: The operation whose work this one finishes. It must have succeeded just before.
+    follows: str | None = None
 
 
 def coins(*draws: int | tuple[int, int], redrawn: int = 0) -> Field:
@@ -85,4 +90,21 @@ def kem_operations(
         Operation("keygen", 1, (keygen_coins,), (pk, sk)),
         Operation("encaps", 2, (pk, encaps_coins), (ct, ss)),
         Operation("decaps", 3, (sk, ct), (ss,)),
+    )
+
+
+def signature_operations(
+    *, public_key: int, secret_key: int, signature: int, keygen_coins: Field, sign_coins: Field
+) -> tuple[Operation, ...]:
+    """The three operations of a signature scheme, and signing in two parts."""
+    pk = Field("public_key", public_key, secret=False)
+    sk = Field("secret_key", secret_key, secret=True)
+    signed = Field("signature", signature, secret=False)
+    message = Field("message", 0, secret=False, any_length=True)
+    return (
+        Operation("keygen", 1, (keygen_coins,), (pk, sk)),
+        Operation("sign", 4, (sk, sign_coins, message), (signed,)),
+        Operation("verify", 5, (pk, signed, message), ()),
+        Operation("sign_offline", 6, (sk, sign_coins), ()),
+        Operation("sign_online", 7, (message,), (signed,), follows="sign_offline"),
     )

@@ -1,10 +1,10 @@
 """The sequencer: a ROM of steps that start units, and a scoreboard that orders them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -32,6 +32,8 @@ class Step:
 
     commands: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     after: frozenset[str] = frozenset()
+    #: Ends a repetition, once every unit is idle. The next one runs so many steps again.
+    repeats: int | None = None
 
     def __and__(self, other: "Step") -> "Step":
         if twice := self.commands.keys() & other.commands.keys():
@@ -48,6 +50,16 @@ def wait_for(*units: str) -> Step:
     return Step(after=frozenset(units))
 
 
+def repeated(steps: Sequence[Step]) -> list[Step]:
+    """``steps``, for this repetition and for each that is left. Then the count is 0 again."""
+    return [*steps, Step(repeats=len(steps) + 1)]
+
+
+def once(steps: Sequence[Step]) -> list[Step]:
+    """``steps``, for this repetition alone."""
+    return [*steps, Step(repeats=0)]
+
+
 def commands_to(unit: str, programs: Iterable[Sequence[Step]]) -> list[Mapping[str, Any]]:
     """All that some programs ask of a unit, so that it can leave out the rest."""
     return [step.commands[unit] for steps in programs for step in steps if unit in step.commands]
@@ -56,7 +68,11 @@ def commands_to(unit: str, programs: Iterable[Sequence[Step]]) -> list[Mapping[s
 def restricted(steps: Iterable[Step], units: Collection[str]) -> list[Step]:
     """``steps``, without any mention of units other than ``units``."""
     return [
-        Step({u: c for u, c in step.commands.items() if u in units}, step.after.intersection(units))
+        replace(
+            step,
+            commands={u: c for u, c in step.commands.items() if u in units},
+            after=step.after.intersection(units),
+        )
         for step in steps
     ]
 
@@ -66,7 +82,7 @@ def encoded(
 ) -> list[Step]:
     """``steps``, with each command to ``unit`` passed through ``encode``."""
     return [
-        Step({**step.commands, unit: encode(**step.commands[unit])}, step.after)
+        replace(step, commands={**step.commands, unit: encode(**step.commands[unit])})
         if unit in step.commands
         else step
         for step in steps
@@ -77,9 +93,11 @@ class Sequencer(wiring.Component):
     """Runs one of ``programs`` on leaving reset, at most a step in two cycles, then halts.
 
     A program has no branches, and no data reaches the sequencer: only the units' ``busy``.
+    It may have loops, which count ``repetition`` through all the ``repetitions``.
     """
 
     program: Signal
+    repetition: Signal
 
     def __init__(
         self,
@@ -87,8 +105,10 @@ class Sequencer(wiring.Component):
         programs: Sequence[Sequence[Step]],
         *,
         block_rom: bool = False,
+        repetitions: int = 0,
     ) -> None:
-        self._units, self._block_rom = dict(units), block_rom
+        self._units, self._block_rom, self._repetitions = dict(units), block_rom, repetitions
+        length = sum(len(steps) + 1 for steps in programs)
         self._word = data.StructLayout(
             {
                 "halt": 1,
@@ -96,19 +116,26 @@ class Sequencer(wiring.Component):
                 "start": len(units),
                 "commands": data.StructLayout(self._units),
             }
+            | ({"loops": 1, "target": range(length)} if repetitions else {})
         )
         self._rom: list[Any] = []
         self._entries: list[int] = []
         for steps in programs:
             self._entries.append(len(self._rom))
-            self._rom += [*map(self._assemble, steps), {"halt": 1}]
+            for step in steps:
+                self._rom.append(self._assemble(step))
+            self._rom.append({"halt": 1})
         ports = {name: Out(control(command)) for name, command in units.items()}
+        ports |= {"repetition": Out(range(repetitions))} if repetitions else {}
         super().__init__({"program": In(range(len(programs))), **ports})
 
     def _assemble(self, step: Step) -> dict[str, Any]:
         def mask(names: Iterable[str]) -> int:
             return sum(1 << list(self._units).index(name) for name in names)
 
+        if step.repeats is not None:
+            target = len(self._rom) + 1 - step.repeats
+            return {"wait": mask(self._units), "loops": 1, "target": target}
         for unit, command in step.commands.items():
             # Amaranth would cut an oversized value short without a word.
             held: Any = self._units[unit].const({**command})
@@ -150,7 +177,16 @@ class Sequencer(wiring.Component):
                 with m.If(~step.halt & ~(step.wait & busy).any()):
                     m.d.sync += [starts.eq(step.start), fetch.addr.eq(fetch.addr + 1)]
                     m.next = "FETCH"
+                    if self._repetitions:
+                        self._loop(m, step, fetch.addr)
         return m
+
+    def _loop(self, m: Module, step: Any, address: Signal) -> None:
+        final = self.repetition == self._repetitions - 1
+        with m.If(step.loops):
+            m.d.sync += self.repetition.eq(Mux(final, 0, self.repetition + 1))
+            with m.If(~final):
+                m.d.sync += address.eq(step.target)
 
 
 def add_thread(

@@ -32,7 +32,7 @@ class Engine(wiring.Component):
     ) -> None:
         self.operations = tuple(operations)
         self.deepest_ram = deepest_ram
-        super().__init__({"link": In(engine_link(len(operations))), "wipe": In(WIPE), **members})
+        super().__init__({"link": In(engine_link(operations)), "wipe": In(WIPE), **members})
 
 
 class CorePorts(wiring.Component):

@@ -21,7 +21,7 @@ from ..stream.stages import (
     stream_in,
     stream_out,
 )
-from .keccak import ROUND_CONSTANTS, ROUNDS, KeccakState
+from .keccak import LANES, ROUND_CONSTANTS, ROUNDS, KeccakState
 
 __all__: list[str] = []
 
@@ -61,9 +61,16 @@ def turboshake(domain: int) -> tuple[SpongeFunction, SpongeFunction]:
     )
 
 
-def request_layout(functions: int, longest_digest: int, endless: bool) -> data.StructLayout:
+#: What a suspended hash gives, and takes to resume.
+STATE_BYTES = LANES * WORD_BYTES
+
+
+def request_layout(
+    functions: int, longest_digest: int, endless: bool, pausing: bool = False
+) -> data.StructLayout:
     fields = {"function": range(functions), "length": range(longest_digest + 1)}
-    return data.StructLayout({**fields, "endless": 1} if endless else fields)
+    flags = ["endless"] * endless + ["resumes", "suspends"] * pausing
+    return data.StructLayout({**fields, **dict.fromkeys(flags, 1)})
 
 
 class Sponge(wiring.Component):
@@ -79,6 +86,10 @@ class Sponge(wiring.Component):
 
     With ``endless``, a request has a flag of that name, for a digest that only a reset ends. Its
     ``length`` must then be over a block.
+
+    With ``pausing``, a hash can make way for others. The packet of a request that ``suspends`` is
+    whole blocks, and the answer is the state, whose ``length`` is ``STATE_BYTES``. The packet of
+    one that ``resumes`` is that state, and then more of the message.
 
     The three wide registers have no reset wire, which would be the largest net of a core. A reset
     instead raises the controls that empty them, and they are zero two cycles later.
@@ -96,14 +107,15 @@ class Sponge(wiring.Component):
         longest_message: int | None = None,
         whole_words: bool = False,
         endless: bool = False,
+        pausing: bool = False,
     ) -> None:
-        self._whole_words = whole_words
+        self._whole_words, self._pausing = whole_words, pausing
         self.functions = tuple(functions)
-        self._lanes_out = max(function.lanes for function in functions)
+        self._lanes_out = LANES if pausing else max(function.lanes for function in functions)
         self._lanes_in = self._lanes_out
         if longest_message is not None:
             self._lanes_in = min(self._lanes_in, word_count(longest_message + 1))
-        self._request = request_layout(len(functions), longest_digest, endless)
+        self._request = request_layout(len(functions), longest_digest, endless, pausing)
         super().__init__(
             {"request": stream_in(self._request), "i": stream_in(BEAT), "o": stream_out(BEAT)}
         )
@@ -147,7 +159,12 @@ class Sponge(wiring.Component):
             m.d.sync += [state.step.eq(1), state.absorb.eq(1), absorbing.eq(~inlet.closes)]
             m.d.sync += next_round.eq(0)
             m.next = "ROUNDS"
+            if self._pausing:
+                # The state leaves before its permutation, so it can come back as a first block.
+                with m.If(inlet.closes & inlet.job.suspends):
+                    m.next = "SQUEEZE"
 
+        more = squeezing_more & ~job.suspends if self._pausing else squeezing_more
         with m.FSM(name="phase"):
             with m.State("EMPTY"):
                 m.d.sync += [state.constant.eq(0), job.eq(inlet.job)]
@@ -167,14 +184,14 @@ class Sponge(wiring.Component):
                 m.d.sync += [
                     outlet.copy.eq(1),
                     outlet.begun.eq(1),
-                    outlet.size.eq(Mux(squeezing_more, rate, job.length)),
-                    outlet.closes.eq(~squeezing_more),
+                    outlet.size.eq(Mux(more, rate, job.length)),
+                    outlet.closes.eq(~more),
                     job.length.eq(job.length - rate),
                 ]
                 if "endless" in self._request.members:
                     with m.If(job.endless):
                         m.d.sync += job.length.eq(job.length)
-                with m.If(squeezing_more):
+                with m.If(more):
                     step()
                     m.next = "ROUNDS"
                 with m.Else():
@@ -197,12 +214,13 @@ class _Inlet(wiring.Component):
         self, functions: Sequence[SpongeFunction], request: data.StructLayout, lanes: int
     ) -> None:
         self._functions, self._lanes = functions, lanes
+        self._pausing = "suspends" in request.members
         super().__init__(
             {
                 "request": stream_in(request),
                 "i": stream_in(BEAT),
                 "job": Out(request),
-                "block": Out(64).array(max(function.lanes for function in functions)),
+                "block": Out(64).array(max(lanes, *(function.lanes for function in functions))),
                 "full": Out(1),
                 "closes": Out(1),
                 "taken": In(1),
@@ -218,10 +236,15 @@ class _Inlet(wiring.Component):
         lanes = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(self._lanes)]
         cursor = Signal(self._lanes, init=1)
         block_ends = [Cat(cursor[f.lanes - 1 : f.lanes]).any() for f in self._functions]
+        filled, padded = choose(self.job.function, block_ends), self.closes
+        if self._pausing:
+            filled, padded = Mux(self.job.resumes, cursor[-1], filled), padded & ~self.job.suspends
+            with m.If(self.taken):
+                m.d.sync += self.job.resumes.eq(0)
         with m.If(fires(word)):
             m.d.sync += [
                 cursor.eq(cursor << 1),
-                self.full.eq(word.payload.last | choose(self.job.function, block_ends)),
+                self.full.eq(word.payload.last | filled),
                 self.closes.eq(word.payload.last),
             ]
             for lane, chosen in zip(lanes, cursor, strict=True):
@@ -233,7 +256,7 @@ class _Inlet(wiring.Component):
 
         block: list[Value] = [*lanes, *[Const(0, 64)] * (len(self.block) - len(lanes))]
         for index, function in enumerate(self._functions):
-            block[function.lanes - 1] ^= (self.closes & (self.job.function == index)) << 63
+            block[function.lanes - 1] ^= (padded & (self.job.function == index)) << 63
         m.d.comb += [port.eq(lane) for port, lane in zip(self.block, block, strict=True)]
         return m
 
@@ -248,6 +271,9 @@ class _Inlet(wiring.Component):
             padded.payload.last.eq(~keep[-1]),
             padded.payload.data.eq(with_marker(beat.data, keep, suffix)),
         ]
+        if self._pausing:
+            with m.If(self.job.suspends):
+                m.d.comb += padded.payload.last.eq(beat.last)
         with m.FSM(name="phase"):
             with m.State("IDLE"):
                 m.d.comb += self.request.ready.eq(1)
@@ -264,6 +290,9 @@ class _Inlet(wiring.Component):
                     m.next = "PADDED"
                     with m.If(keep[-1]):
                         m.next = "SUFFIX"
+                    if self._pausing:
+                        with m.If(self.job.suspends):
+                            m.next = "PADDED"
             with m.State("SUFFIX"):
                 m.d.comb += padded.valid.eq(1)
                 with m.If(padded.ready):

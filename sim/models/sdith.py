@@ -95,7 +95,9 @@ class Sdith:
         f, xof = self.field, self._xof(coins)
         values = iter(xof.elements(2 * _TAPE if f.order == 256 else _TAPE).tolist())
         raw = values if f.order == 256 else iter(xof.raw(_TAPE))
-        s, q, p = map(np.concatenate, zip(*(self._block(raw, values) for _ in range(self.d)), strict=True))
+        s, q, p = map(
+            np.concatenate, zip(*(self._block(raw, values) for _ in range(self.d)), strict=True)
+        )
         seed = bytes(next(raw) for _ in range(self.seed_bytes))
         y = f.subtract(s[self.k :], f.dot(s[: self.k], self._matrix(seed)))
         public_key = seed + y.tobytes()
@@ -184,7 +186,9 @@ class Sdith:
         return self._xof(h2).raw(8 * self.tau)[::8]
 
     def _hash(self, domain: int, *parts: bytes) -> bytes:
-        return hashlib.new(f"sha3_{16 * self.seed_bytes}", b"".join([bytes([domain]), *parts])).digest()
+        return hashlib.new(
+            f"sha3_{16 * self.seed_bytes}", b"".join([bytes([domain]), *parts])
+        ).digest()
 
     def _xof(self, seed: bytes) -> _Xof:
         return _Xof(self._shake, seed, self.field.order)
@@ -193,7 +197,7 @@ class Sdith:
         return self._xof(seed).elements(self.k * (self.m - self.k)).reshape(self.k, -1)
 
     def _tree(self, salt: bytes, e: int, given: dict[int, bytes]) -> dict[int, bytes]:
-        """Every node's seed, counted from 1. Those that are ``given`` replace what they would be."""
+        """Every node's seed, counted from 1. Those that are ``given`` stand as they are."""
         tree, size = dict(given), self.seed_bytes
         for node in range(1, LEAVES):
             children = self._hash(_TREE, salt, _indices(e, node), tree[node])
@@ -255,7 +259,9 @@ class _Check:
         s_b = f.add(f.dot(shares.s_a, self.matrix), *[self.y] * offsets)
         s = np.hstack([shares.s_a, s_b]).reshape(len(s_b), self.scheme.d, -1)
         q = f.add(self._at_r(shares.q), *[self.powers[shares.q.shape[-1]]] * offsets)
-        return f.add(f.extension_multiply(self.epsilon, q), shares.a), f.add(self._at_r(s), shares.b)
+        return f.add(f.extension_multiply(self.epsilon, q), shares.a), f.add(
+            self._at_r(s), shares.b
+        )
 
     def messages(self, shares: _Shares, alpha: Array, beta: Array, *, offsets: bool) -> Array:
         """A row of alpha, beta and v for each party."""

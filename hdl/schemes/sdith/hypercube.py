@@ -1,0 +1,115 @@
+"""The main parties' shares: a RAM for each dimension, and one more for the sum of all leaves."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+from ...arith.small_fields import SmallField
+from ...stream.packet import WORD_BITS, word_count
+from ...stream.ram import WIPE, Ram, share_wipe
+from ...stream.sequencer import control
+from ...stream.stages import Stream, choose, delayed, stream_out
+from ...stream.varying import Command, fitting
+from .parameters import DIMENSIONS
+
+__all__: list[str] = []
+
+#: The bank that sums every leaf.
+TOTAL = DIMENSIONS
+#: From an address to its words.
+READ_LATENCY = 2
+
+
+def bank_port(depth: int) -> wiring.Signature:
+    """A user's hold on the banks. All that it drives must be zero while another is at work.
+
+    Each bank in ``writes`` takes its ``addend``, plus its word on ``words`` if it ``adds``.
+    """
+    return wiring.Signature(
+        {
+            "read_address": Out(range(depth)),
+            "words": In(data.ArrayLayout(WORD_BITS, TOTAL + 1)),
+            "write_address": Out(range(depth)),
+            "writes": Out(TOTAL + 1),
+            "adds": Out(1),
+            "addend": Out(data.ArrayLayout(WORD_BITS, TOTAL + 1)),
+        }
+    )
+
+
+class Hypercube(wiring.Component):
+    """Its own command gives ``words`` words from ``at`` on, of ``count`` banks from ``bank`` on.
+
+    ``o`` does not wait for ``ready``.
+    """
+
+    control: Any
+    wipe: Any
+    users: Any
+    o: Stream
+
+    def __init__(
+        self, field: SmallField, exports: Sequence[Command], *, depth: int, share: int, users: int
+    ) -> None:
+        self._field, self.depth = field, depth
+        banks = max(export["bank"] + export["count"] for export in exports)
+        # The total is needed for one share at a time, so its addresses may wrap.
+        depths = ([depth] * DIMENSIONS + [1 << ceil_log2(word_count(share))])[:banks]
+        self._rams = [Ram(width=WORD_BITS, depth=words, style="bram") for words in depths]
+        command = {"at": range(depth), **fitting(exports, "words", "bank", "count")}
+        super().__init__(
+            {
+                "control": In(control(data.StructLayout(command))),
+                "wipe": In(WIPE),
+                "users": In(bank_port(depth)).array(users),
+                "o": stream_out(WORD_BITS),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        share_wipe(m, self.wipe, *self._rams)
+        words: Any = Signal.like(self.users[0].words)
+        read_address, write_address, writes, adds = (
+            reduce(or_, (getattr(user, name) for user in self.users))
+            for name in ("read_address", "write_address", "writes", "adds")
+        )
+        read_address |= self._export(m, list(words)[: len(self._rams)])
+        m.d.comb += [user.words.eq(words) for user in self.users]
+        for n, ram in enumerate(self._rams):
+            m.submodules[f"bank{n}"] = ram
+            addend = reduce(or_, (user.addend[n] for user in self.users))
+            m.d.comb += [ram.read_enable.eq(1), ram.read_address.eq(read_address)]
+            m.d.sync += [
+                words[n].eq(ram.read_data),
+                ram.write_enable.eq(writes[n]),
+                ram.write_address.eq(write_address),
+                ram.write_data.eq(self._field.add(Mux(adds, words[n], 0), addend)),
+            ]
+        return m
+
+    def _export(self, m: Module, words: Sequence[Any]) -> Signal:
+        given = self.control.command
+        job: Any = Signal.like(given)
+        address, left, working = Signal.like(job.at), Signal.like(job.words), Signal()
+        with m.If(self.control.start):
+            m.d.sync += [job.eq(given), address.eq(given.at), left.eq(given.words), working.eq(1)]
+        with m.Elif(working):
+            m.d.sync += [address.eq(address + 1), left.eq(left - 1)]
+            with m.If(left == 1):
+                m.d.sync += [address.eq(job.at), left.eq(job.words)]
+                m.d.sync += [job.bank.eq(job.bank + 1), job.count.eq(job.count - 1)]
+                with m.If(job.count == 1):
+                    m.d.sync += [working.eq(0), address.eq(0)]
+        m.d.sync += [
+            self.o.valid.eq(delayed(m, working, READ_LATENCY, "working")),
+            self.o.payload.eq(choose(delayed(m, job.bank, READ_LATENCY, "bank"), words)),
+        ]
+        m.d.comb += self.control.busy.eq(working)
+        return address
