@@ -2,7 +2,7 @@
 
 nextpnr packs logic tightly however much room there is. One Keccak core then routes, by way of the
 empty tiles around it, but several side by side stall. It has no setting for this, so every third
-row of tiles is filled with LUTs that have no wires.
+or fourth row of tiles is filled with LUTs that have no wires.
 
 It also places multipliers last, and if they are many, some land across the chip from their
 registers. So they get their sites first: in a large design from left to right, in the order of
@@ -18,9 +18,10 @@ from typing import Any
 
 __all__: list[str] = []
 
-_ROWS_APART = 3
 #: The LUT4s of a design that needs spreading, and leaves room for it.
-_SPREAD = range(25_000, 37_500)
+_SPREAD = range(30_000, 55_000)
+#: From this many on, there is room to fill only every fourth row.
+_CROWDED = 37_500
 #: Enough multipliers for some to stray, and few enough to gather in two rows.
 _GATHERED = range(24, 49)
 _MIDDLE_X, _MIDDLE_ROWS = 63, (34, 58)
@@ -66,7 +67,7 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
     spacers = [
         f"X{x}/Y{y}/SLICE{letter}.K{half}"
         for x, y, kind in tiles
-        if kind == "PLC2" and y % _ROWS_APART == 0
+        if kind == "PLC2" and y % (3 if luts < _CROWDED else 4) == 0
         for letter in "ABCD"
         for half in "01"
     ]

@@ -22,7 +22,7 @@ from .parts import LAG, Parts
 from .ports import TO_MASKS, TO_PUBLIC, Dispatcher, Route, collect
 from .shared import domain_name
 from .sponge import MaskedSponge
-from .streams import Airlock, bridge, entering, join, leaving, split
+from .streams import Airlock, Entrance, bridge, entering, join, leaving
 
 __all__: list[str] = []
 
@@ -65,7 +65,8 @@ class MaskedEngine(Engine):
         m.submodules.ports = ResetInserter(hold)(ports)
         ports.submodules.dispatcher = dispatcher = Dispatcher(self._routes)
         ports.submodules.seed = seed = Airlock(WORD_BITS)
-        ports.submodules.public = public = Airlock(WORD_BITS)
+        ports.submodules.public = public = Entrance()
+        share_wipe(m, self.wipe, public)
         forward(m, self.link.operands, dispatcher.i)
         forward(m, dispatcher.o[TO_MASKS], seed.i)
         forward(m, dispatcher.o[TO_PUBLIC], public.i)
@@ -84,7 +85,11 @@ class MaskedEngine(Engine):
         # The masks stop no sooner than their users, and the seed takes as long as `LAG` to come.
         masks = masks_for(m, self._masked_units)
         parts.add(MASKS, masks, hold)
-        forward(m, seed.o, masks.seed)
+        m.d.comb += [
+            masks.seed.valid.eq(seed.o.valid),
+            masks.seed.payload.eq(seed.o.payload),
+            seed.o.ready.eq(1),
+        ]
         # Without masks, a gadget would join whatever shares the last operation left in RAM.
         waiting = [parts.add(*unit, hold | ~masks.running) for unit in self._units.items()]
         ports.d.sync += dispatcher.enabled.eq(~waiting[0])
@@ -117,10 +122,9 @@ class MaskedEngine(Engine):
         m.d.sync += [request.valid.eq(port.start), request.payload.eq(port.command)]
 
         self._gather(m, "message", sponge.i)
-        digests = entering(m, self._ports("digest"))
-        split(m, sponge.o, digests)
+        digests = entering(m, sponge.o, self._ports("digest"))
         for digest, share in zip(digests, sponge.o.payload.data, strict=True):
-            m.d.comb += digest.payload.eq(Cat(share, sponge.o.payload.prefixed))
+            m.d.comb += digest.eq(Cat(share, sponge.o.payload.prefixed))
 
     def _add_rejection(self, m: Module) -> None:
         m.submodules.compare = compare = MaskedComparator()

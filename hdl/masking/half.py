@@ -16,7 +16,6 @@ from ..stream.stages import (
     HalfRateBuffer,
     Stream,
     buffered,
-    drawn_from,
     fires,
     forward,
     new_stream,
@@ -24,7 +23,7 @@ from ..stream.stages import (
     stream_in,
     stream_out,
 )
-from .streams import Airlock, join
+from .streams import Airlock, Entrance, join
 
 __all__: list[str] = []
 
@@ -108,7 +107,7 @@ class Half(wiring.Component):
     ) -> None:
         """One sequencer runs it and ``controls``. Each sink in ``compared`` meets that source."""
         m.submodules.mover = mover = self._mover
-        m.submodules.entrance = entrance = Airlock(WORD_BITS)
+        m.submodules.entrance = entrance = Entrance()
         m.submodules.exit = exit = Airlock(WORD_BITS)
         if self.rejects:
             m.submodules.pairing = pairing = _Pairing(self._key_words)
@@ -117,12 +116,11 @@ class Half(wiring.Component):
         controls = {MOVER: mover.control, **controls}
         steps = encoded(MOVER, mover.encode, restricted(self.steps, controls))
         add_thread(m, "sequencer", Const(0), controls, [steps])
-        share_wipe(m, self.wipe, mover)
+        share_wipe(m, self.wipe, mover, entrance)
         forward(m, self.operands, entrance.i)
         forward(m, exit.o, self.results)
 
         zero, results = new_stream(WORD_BITS, "zero"), new_stream(WORD_BITS, "results")
-        from_host = drawn_from(m, "entrance_buffer", entrance.o)
         to_host = buffered(m, "exit_buffer", results, HalfRateBuffer)
         m.d.comb += [
             zero.valid.eq(1),
@@ -130,7 +128,7 @@ class Half(wiring.Component):
             exit.i.valid.eq(results.valid & self.giving),
             results.ready.eq(exit.i.ready & self.giving),
         ]
-        sources = {HOST: from_host, ZERO: zero, SELECT: self.chosen, **sources}
+        sources = {HOST: entrance.o, ZERO: zero, SELECT: self.chosen, **sources}
         sinks = {HOST: to_host, HASH: self.message, **sinks}
         if self.rejects:
             self._compare(m, sources, sinks, {s: compared[s] for s in compared if s in mover.sinks})

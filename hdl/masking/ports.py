@@ -8,7 +8,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In
 
 from ..stream.packet import WORD_BITS, word_count
-from ..stream.stages import Stream, choose, fires, stream_in, stream_out
+from ..stream.stages import Stream, choose, fires, staged, stream_in, stream_out
 from .shared import SHARES
 
 __all__: list[str] = []
@@ -23,7 +23,7 @@ Route = tuple[int, Collection[int]]
 class Dispatcher(wiring.Component):
     """Sends the words on ``i`` along ``routes``. After the first route, it waits to be ``enabled``.
 
-    A word moves only when no output is stalled, so none holds one share while the other passes.
+    An output must take every word that is valid. Its ``ready`` stops them a cycle late.
     """
 
     i: Stream
@@ -45,7 +45,8 @@ class Dispatcher(wiring.Component):
         )
         route: Any = Signal(layout, init=first)
         index = Signal(range(len(self._routes) + 1))
-        flowing = Cat(port.ready for port in self.o).all() & (self.enabled | (index == 0))
+        room = staged(m, "room", Cat(port.ready for port in self.o).all())
+        flowing = room & (self.enabled | (index == 0))
         m.d.comb += self.i.ready.eq(flowing)
         for port, chosen in zip(self.o, route.places, strict=True):
             m.d.comb += [port.valid.eq(fires(self.i) & chosen), port.payload.eq(self.i.payload)]

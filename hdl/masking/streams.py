@@ -5,7 +5,10 @@ from typing import Any
 
 from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import wiring
+from amaranth.lib.wiring import In
 
+from ..stream.packet import WORD_BITS
+from ..stream.ram import WIPE, Fifo, share_wipe
 from ..stream.stages import (
     Buffer,
     SkidBuffer,
@@ -13,6 +16,8 @@ from ..stream.stages import (
     buffered,
     delayed,
     drawn_from,
+    fires,
+    forward,
     new_stream,
     stream_in,
     stream_out,
@@ -45,10 +50,22 @@ def leaving(m: Module, sources: Sequence[Stream], kind: Buffer = SkidBuffer) -> 
     return [drawn_from(buffers, domain_name(n), port, kind) for n, port in enumerate(sources)]
 
 
-def entering(m: Module, sinks: Sequence[Stream], kind: Buffer = SkidBuffer) -> list[Stream]:
-    """As :func:`leaving`, on the way back."""
+def entering(m: Module, source: Stream, sinks: Sequence[Stream]) -> list[Any]:
+    """Give each of ``source`` to every share. Returns their payloads, for the caller to drive.
+
+    ``source.ready`` is a register, and so a cycle late. A second buffer makes room for that.
+    """
     m.submodules.entering = buffers = Module()
-    return [buffered(buffers, domain_name(n), port, kind) for n, port in enumerate(sinks)]
+    rooms, payloads = [], []
+    for share, sink in enumerate(sinks):
+        buffers.submodules[domain_name(share)] = domain = Module()
+        second = buffered(domain, "second", sink)
+        first = buffered(domain, "first", second)
+        m.d.comb += first.valid.eq(fires(source))
+        rooms.append(second.ready)
+        payloads.append(first.payload)
+    m.d.sync += source.ready.eq(Cat(rooms).all())
+    return payloads
 
 
 def bridge(
@@ -58,20 +75,16 @@ def bridge(
 
     A source's payload holds its share of each input, in order.
     """
-    m, i = Module(), new_stream(0, "i")
-    sources, sinks = leaving(m, sources, kind), entering(m, sinks, kind)
+    m, i, o = Module(), new_stream(0, "i"), new_stream(0, "o")
+    sources, results = leaving(m, sources, kind), entering(m, o, sinks)
     m.submodules.unit = EnableInserter(i.ready)(unit)
     join(m, sources, i)
-    m.d.comb += i.ready.eq(Cat(sink.ready for sink in sinks).all())
-    with m.If(i.ready):
+    with m.If(o.ready):
         arrived = delayed(m, i.valid, unit.latency, "valid")
-    for share, (source, sink) in enumerate(zip(sources, sinks, strict=True)):
+    m.d.comb += [i.ready.eq(o.ready), o.valid.eq(arrived)]
+    for share, (source, result) in enumerate(zip(sources, results, strict=True)):
         inputs = Cat(getattr(unit, port)[share] for port in unit.inputs)
-        m.d.comb += [
-            inputs.eq(source.payload),
-            sink.payload.eq(unit.result[share]),
-            sink.valid.eq(arrived & i.ready),
-        ]
+        m.d.comb += [inputs.eq(source.payload), result.eq(unit.result[share])]
     return m
 
 
@@ -95,4 +108,31 @@ class Airlock(wiring.Component):
                 self.o.valid.eq(self.i.valid),
                 self.o.payload.eq(Mux(self.i.valid, Value.cast(self.i.payload), 0)),
             ]
+        return m
+
+
+class Entrance(wiring.Component):
+    """An :class:`Airlock` that never holds a word, before a queue.
+
+    It takes every word that is valid. ``i.ready`` says that there is room for a few more.
+    """
+
+    wipe: Any
+    i: Stream
+    o: Stream
+
+    DEPTH = 8
+
+    def __init__(self) -> None:
+        super().__init__({"wipe": In(WIPE), "i": stream_in(WORD_BITS), "o": stream_out(WORD_BITS)})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.airlock = airlock = Airlock(WORD_BITS)
+        m.submodules.queue = queue = Fifo(width=WORD_BITS, depth=self.DEPTH)
+        share_wipe(m, self.wipe, queue)
+        forward(m, queue.o, self.o)
+        for source, sink in ((self.i, airlock.i), (airlock.o, queue.i)):
+            m.d.comb += [sink.valid.eq(source.valid), sink.payload.eq(source.payload)]
+        m.d.comb += [airlock.o.ready.eq(1), self.i.ready.eq(queue.stored < self.DEPTH // 2)]
         return m
