@@ -70,6 +70,11 @@ class Entry:
     def label(self) -> str:
         return self.name + "-masked" * (self.is_masked and bool(self.operations))
 
+    @property
+    def signs(self) -> bool:
+        """Whether it is a signature scheme."""
+        return any(op.name == "sign" for op in self.operations)
+
     def in_shares(self, operation: Operation, **changes: Any) -> "Entry":
         """The masked version, which has just ``operation``."""
         summary = f"{self.summary}; masked at first order, with {operation.name} only"

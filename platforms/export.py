@@ -50,6 +50,8 @@ def describe(design: Design) -> dict[str, Any]:
 
 def _field(field: Field) -> dict[str, Any]:
     described = {"name": field.name, "size": field.size, "secret": field.secret}
+    if field.any_length:
+        described["size"] = None
     if field.redrawn:
         described["redrawn"] = field.redrawn
     if part := field.part:
@@ -68,6 +70,7 @@ def describe_operations(design: Design) -> dict[str, Any]:
             "operands": list(map(_field, op.operands)),
             "results": list(map(_field, op.results)),
         }
+        | ({"follows": op.follows} if op.follows else {})
         for op in design.operations
     }
 

@@ -78,6 +78,30 @@ class Host:
         (shared_secret,) = self.call("decaps", secret_key, ciphertext)
         return shared_secret
 
+    def sign(self, secret_key: bytes, message: bytes, coins: bytes | None = None) -> bytes:
+        """The signature, without the message. The same coins must never sign two messages."""
+        (signature,) = self.call("sign", secret_key, self._coins("sign", coins), message)
+        return signature
+
+    def verify(self, public_key: bytes, signature: bytes, message: bytes) -> bool:
+        """Whether the signature is valid. A key that fails its check raises :class:`CoreError`."""
+        try:
+            self.call("verify", public_key, signature, message)
+        except CoreError as error:
+            if error.status != Status.INVALID:
+                raise
+            return False
+        return True
+
+    def sign_offline(self, secret_key: bytes, coins: bytes | None = None) -> None:
+        """The work of :meth:`sign` that needs no message. The core holds it for the next call."""
+        self.call("sign_offline", secret_key, self._coins("sign_offline", coins))
+
+    def sign_online(self, message: bytes) -> bytes:
+        """The signature. It must follow :meth:`sign_offline`, whose work it uses up."""
+        (signature,) = self.call("sign_online", message)
+        return signature
+
     def call(
         self,
         name: str,
@@ -97,7 +121,7 @@ class Host:
         for field, operand in zip(fields, operands, strict=True):
             if not isinstance(operand, bytes | bytearray):
                 raise InputError(f"{field.name} must be bytes, not {type(operand).__name__}")
-            if check_lengths and len(operand) != field.size:
+            if check_lengths and len(operand) != field.size and not field.any_length:
                 raise InputError(f"{field.name} must be {field.size} bytes, not {len(operand)}")
         packets = split_operands(operation, operands, secrets.token_bytes)
         for attempt in range(ATTEMPTS - 1) if redraw and fields[-1].redrawn else ():
@@ -129,7 +153,7 @@ class Host:
         return self._operations[name]
 
     def _coins(self, name: str, coins: bytes | None) -> bytes:
-        size = self._operation(name).operands[-1].size
+        (size,) = (field.size for field in self._operation(name).operands if field.name == "coins")
         return secrets.token_bytes(size) if coins is None else coins
 
     def _receive(self, name: str, size: int) -> bytes:

@@ -11,6 +11,9 @@ DEFAULT_BAUD = 115_200
 #: A silence of this many bit times ends a frame, finished or not.
 IDLE_BITS = 1 << 14
 
+#: The buffer holds a whole request, so it bounds a message.
+LONGEST_MESSAGE = 4096
+
 CELL_BYTES = 9
 CHECKSUM_BYTES = 4
 #: A cell's first byte. ``count`` is how many of the other eight belong to the packet.

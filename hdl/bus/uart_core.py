@@ -13,7 +13,16 @@ from ..stream.ram import BareRam, RamShape
 from ..stream.sequencer import probe
 from ..stream.stages import choose, fires
 from ..tables import count_ones, lookup
-from .frames import CELL_BYTES, CHECKSUM_BYTES, IDLE_BITS, LINK_VERSION, TAG, TRAILER, LinkStatus
+from .frames import (
+    CELL_BYTES,
+    CHECKSUM_BYTES,
+    IDLE_BITS,
+    LINK_VERSION,
+    LONGEST_MESSAGE,
+    TAG,
+    TRAILER,
+    LinkStatus,
+)
 from .registers import core_id, operation_mask
 from .uart import DIVISOR_BITS, Uart
 
@@ -70,7 +79,8 @@ class _Bridge(_Ports):
         self.core: Any = design.create()
         sides = [side for op in design.operations for side in (op.operands, op.results)]
         # A header, the command or the status, the words, and a cell that no good request reaches.
-        cells = 3 + max(sum(word_count(field.size) for field in side) for side in sides)
+        sizes = ([LONGEST_MESSAGE if f.any_length else f.size for f in side] for side in sides)
+        cells = 3 + max(sum(map(word_count, side)) for side in sizes)
         self._ram = BareRam(RamShape(_CELL.size, cells, "bram", banks=CELL_BYTES))
         self._uart = Uart()
         self._crc: Any = CRC32_ISO_HDLC(data_width=8).create()

@@ -75,8 +75,8 @@ class Framing(wiring.Component):
                         "keep": last_keep(field.size),
                         "secret": field.secret,
                         "closes": n == len(side) - 1,
+                        **({"any_length": 1} if field.any_length else {}),
                     }
-                    | ({"any_length": 1} if field.any_length else {})
                 ).as_value()
                 for n, field in enumerate(side)
             ]

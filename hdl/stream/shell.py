@@ -63,7 +63,7 @@ class Core(CorePorts):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        engine = self._engine
+        engine: Any = self._engine
         wiper = Wiper(engine.deepest_ram)
         front_end = FrontEnd(engine.operations)
         m.submodules.wiper = ResetInserter(self.zeroize)(wiper)

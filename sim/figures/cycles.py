@@ -16,6 +16,7 @@ from ..engines.compiler import HARNESS
 from ..host import Host, command_packet
 from ..kat.check import check_record
 from ..kat.records import Record, model_record, record_faults
+from ..models.drbg import MESSAGE_STEP
 from ..models.ntt import intt, ntt
 
 __all__: list[str] = []
@@ -33,7 +34,10 @@ def core_cycles(design: Design) -> dict[str, Any]:
     entry = catalog.find(design.name)
     if faults := record_faults(entry):
         raise WrongAnswer(faults[0])
-    records = [model_record(entry, n) for n in range(CASES if entry.cycles_vary else 1)]
+    records = [
+        model_record(entry, n, message_bytes=MESSAGE_STEP)
+        for n in range(CASES if entry.cycles_vary else 1)
+    ]
     inputs = [emit(design).text, HARNESS.read_text(encoding="utf-8"), tools.version("yosys")]
     inputs += [record.digest() for record in records]
     return cached_json("cycles", inputs, lambda: _run(design, records))

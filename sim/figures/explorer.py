@@ -11,7 +11,7 @@ from ...platforms.points import Point
 from ...platforms.synthesis import require_memories
 from ...platforms.workers import Workers
 from .batch import run_jobs
-from .rows import Measure, Row
+from .rows import Measure, Row, whole
 
 __all__: list[str] = []
 
@@ -31,7 +31,7 @@ class Tried:
 
     @property
     def cycles(self) -> int:
-        return sum(self.figures["cycles"].values())
+        return sum(whole(self.figures["cycles"]).values())
 
     @property
     def figures(self) -> Row:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..plotting import new_figure, save, use_log_scales
 from .explorer import Sweep, Tried, front
+from .rows import whole
 
 __all__: list[str] = []
 
@@ -31,7 +32,7 @@ def draw_sweep(sweep: Sweep, tried: Sequence[Tried], path: Path) -> None:
     if any("lut" in one.over for one in measured) and sweep.limits["lut"]:
         panel.axvline(sweep.limits["lut"], color="tab:red", linestyle=":", label="LUT limit")
     use_log_scales(panel)
-    operations = " + ".join(measured[0].figures["cycles"])
+    operations = " + ".join(whole(measured[0].figures["cycles"]))
     panel.set(xlabel=f"LUT on {sweep.target}", ylabel=f"cycles of {operations}")
     panel.set_title(sweep.entry.label)
     panel.legend()

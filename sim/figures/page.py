@@ -10,7 +10,7 @@ from typing import Any
 from ...hdl import catalog
 from ...platforms.points import Point
 from .peers import EXCHANGE, Peer, counterpart, cycles_of, rates_of
-from .rows import AREA, Row
+from .rows import AREA, Row, whole
 
 __all__: list[str] = []
 
@@ -106,8 +106,25 @@ def _balanced(report: Report) -> dict[str, Row]:
     return {row["core"]: row for row in rows if Point.of_row(row) == Point.named(row["core"])}
 
 
+def _best_first(report: Report, *, signs: bool) -> list[Row]:
+    rows = (row for name, row in _balanced(report).items() if catalog.find(name).signs == signs)
+    return sorted(rows, key=itemgetter("lut_cycles"))
+
+
+def _signatures(report: Report) -> str:
+    return _table(
+        {"Core": row["core"], "Signature bytes": row["bytes"]["signature"]}
+        | {
+            "LUT x cycles, millions": {
+                op: _millions(row["lut"] * n) for op, n in row["cycles"].items()
+            }
+        }
+        for row in _best_first(report, signs=True)
+    )
+
+
 def _side_by_side(report: Report) -> str:
-    rows = sorted(_balanced(report).values(), key=itemgetter("lut_cycles"))
+    rows = _best_first(report, signs=False)
     return _table(
         {"Core": row["core"], "Standing": row["standing"]}
         | {"Secure against": "CPA" if catalog.find(row["core"]).cpa_only else "CCA"}
@@ -195,7 +212,7 @@ def _comparison(name: str, basis: str, area: Peer, speed: Peer) -> Cells:
 
 
 def _ours_beside(row: Row) -> Cells:
-    speed = {key: row[key] for key in ("cycles", "mhz") if row[key]}
+    speed = {"cycles": whole(row["cycles"])} | ({"mhz": row["mhz"]} if row["mhz"] else {})
     return _comparison(" ".join(_name(row).values()), "ours", row, speed)
 
 
@@ -251,6 +268,7 @@ _BODIES: dict[str, Callable[[Report], str]] = {
     "Cycles and area": _cores,
     "The KEMs side by side": _side_by_side,
     "Kyber's variants": _variants,
+    "The signatures side by side": _signatures,
     "Clock rate": _clocks,
     "Boards": _boards,
     "Peers": _peers,

@@ -11,7 +11,7 @@ from ...platforms.points import Point
 from ..plotting import new_figure, use_log_scales
 from .page import Report, whole_rows
 from .peers import EXCHANGE, Peer, cycles_of, rates_of
-from .rows import Row
+from .rows import Row, whole
 
 __all__: list[str] = []
 
@@ -42,7 +42,11 @@ def area_against_time(report: Report) -> Iterator[tuple[str, Any]]:
         rows = [row for row in whole_rows(report) if peers and row["core"] in peers[0]["beside"]]
         if not rows:
             continue
-        op = EXCHANGE if EXCHANGE in cycles_of(peers[0]["speed"]) else rows[0]["ops"][-1]
+        op = (
+            EXCHANGE
+            if EXCHANGE in cycles_of(peers[0]["speed"])
+            else [*whole(rows[0]["cycles"])][-1]
+        )
         rows = [row for row in rows if op != EXCHANGE or not row["masked"]]
         marks = [*_our_marks(rows, op), *_peer_marks(peers, op)]
         timed = any(row["mhz"] for row in rows)
@@ -88,7 +92,7 @@ def cycles_against_lanes(report: Report) -> Iterator[tuple[str, Any]]:
     series: dict[str, dict[int, _Fastest]] = {}
     for row in report["rows"]:
         entry = catalog.find(row["core"])
-        cycles, lanes = row["cycles"].get(entry.operations[-1].name), row["options"].get("lanes")
+        cycles, lanes = row["cycles"].get(_last_step(entry)), row["options"].get("lanes")
         if cycles and lanes and entry.floor and not row["masked"]:
             fastest = series.setdefault(entry.name, {})
             if lanes not in fastest or cycles < fastest[lanes].cycles:
@@ -101,8 +105,12 @@ def cycles_against_lanes(report: Report) -> Iterator[tuple[str, Any]]:
         yield f"{' and '.join(pair)}: the fastest design measured at each lane count.", figure
 
 
+def _last_step(entry: Any) -> str:
+    return "verify" if entry.signs else "decaps"
+
+
 def _draw_lanes(panel: Any, entry: Any, measured: dict[int, _Fastest]) -> None:
-    op = entry.operations[-1].name
+    op = _last_step(entry)
     (choices,) = (option.choices for option in entry.options if option.name == "lanes")
 
     def floor(lanes: int) -> int:

@@ -23,6 +23,11 @@ def rates(cycles: Mapping[str, int], mhz: float) -> dict[str, float]:
     return {name: round(mhz * 1e6 / count, 1) for name, count in cycles.items()}
 
 
+def whole(cycles: Mapping[str, int]) -> dict[str, int]:
+    """Without the parts of an operation that is there whole, such as ``sign_online``."""
+    return {op: n for op, n in cycles.items() if "_" not in op or op.split("_")[0] not in cycles}
+
+
 @dataclass(frozen=True)
 class Measure:
     """A job: cycles and area. With ``seeds``, also the clock rate on an ECP5."""
@@ -64,10 +69,10 @@ def derive(design: Design, row: Row) -> Row:
     packets = (packet for op in entry.operations for packet in (*op.operands, *op.results))
     floors = entry.floor(design.options) if entry.floor else None
     return {
-        "lut_cycles": row["lut"] * sum(cycles.values()),
+        "lut_cycles": row["lut"] * sum(whole(cycles).values()),
         "floor": floors and {name: floors[name] for name in cycles},
         "floor_ratio": floors and {name: round(n / floors[name], 3) for name, n in cycles.items()},
-        "bytes": {packet.name: packet.size for packet in packets if packet.name != "coins"},
+        "bytes": {p.name: p.size for p in packets if p.name != "coins" and not p.any_length},
     }
 
 

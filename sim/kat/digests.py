@@ -40,6 +40,12 @@ DESIGNERS_DIGESTS = {
     "kyber-1024-turbo": "46d468b0387a70349065013508454afb67d98b29fffd517843a45d8754c1113c",
     "hila5": "ddf973c8077c7dd3e31a17701f5cfe6e5d7006b0d0dcb7aa69988ba269b75052",
     "newhope-usenix": "713d567fa7ed27bda41d0fed8c35cc48fab8b11bf2427e52aab7b380415a563b",
+    "sdith-l1-gf256": "f185f0354409bac254c0f3cac6c348f8125480f3ea8013b6c77ec7c6b10a7e3e",
+    "sdith-l1-gf251": "a2cced6872595b497a67a7d225c4dbf74259c8a67e723a4e0f915bed62bab6e5",
+    "sdith-l3-gf256": "ac36b4e1db9ea2c243025840566821d2fbb4ae6a42f8178297e2fcbe0135fc97",
+    "sdith-l3-gf251": "ed40c145cd511986f7df66ce8b427152b5211c704196e44f3bed4c47801aa1cd",
+    "sdith-l5-gf256": "ce6b7f4a3910fac9d5ed1fa39d7b4bde97a3b0c5a59db166d3f3fd1e9dad3394",
+    "sdith-l5-gf251": "f0add3302add0adac7a3736e40b4fb1e319ec84c683572ed3345d18749ea2dc8",
 }
 #: For the variants that this project defines, from a separate software model.
 UNOFFICIAL_DIGESTS = {

@@ -1,4 +1,4 @@
-"""Known-answer records of a KEM, as NIST's procedure makes them."""
+"""Known-answer records, as NIST's procedure makes them."""
 
 import hashlib
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from itertools import islice
 from ...hdl import Field
 from ...hdl.design import Entry
 from ..models import model
-from ..models.drbg import Drbg, record_seed
+from ..models.drbg import Drbg, record_seed, record_seed_and_message
 from ..models.hila5 import UnsuitableCoins
 from ..models.surf import surf_bytes
 from .cases import Case
@@ -18,6 +18,8 @@ __all__: list[str] = []
 
 #: A file's name for each operand and result.
 FILE_NAMES = {"public_key": "pk", "secret_key": "sk", "ciphertext": "ct", "shared_secret": "ss"}
+#: The lines that give another's length, in a file of signatures.
+LENGTH_NAMES = {"msg": "mlen", "sm": "smlen"}
 #: It is older than NIST's procedure, and has one of its own.
 EXCHANGE_CORE = "newhope-usenix"
 
@@ -90,8 +92,32 @@ class Exchange(Record):
         return self._cases(entry, self.values, None)
 
 
-def model_record(entry: Entry, count: int = 0) -> Record:
-    """Record ``count``, computed by the software model."""
+class SignatureRecord(Record):
+    """It has ``seed``, ``msg``, ``pk``, ``sk``, and ``sm``: the signature and then the message."""
+
+    def text(self) -> str:
+        lines = [f"count = {self.count}"]
+        for name in ("seed", "msg", "pk", "sk", "sm"):
+            value = self.values[name]
+            lines += [f"{LENGTH_NAMES[name]} = {len(value)}"] if name in LENGTH_NAMES else []
+            lines.append(f"{name} = {value.hex().upper()}")
+        return "\n".join([*lines, ""])
+
+    def cases(self, entry: Entry) -> Iterator[Case]:
+        coins = Coins(entry, self.values["seed"]).of
+        message, pk, sk, signed = (self.values[name] for name in ("msg", "pk", "sk", "sm"))
+        signature = signed[: len(signed) - len(message)]
+        yield Case("keygen", (coins["keygen"],), {"pk": pk, "sk": sk})
+        yield Case("sign", (sk, coins["sign"], message), {"sm": signature})
+        yield Case("verify", (pk, signature, message), {})
+        yield Case("sign_offline", (sk, coins["sign"]), {})
+        yield Case("sign_online", (message,), {"sm": signature})
+
+
+def model_record(entry: Entry, count: int = 0, *, message_bytes: int | None = None) -> Record:
+    """Record ``count``, computed by the software model. A message may be cut short."""
+    if entry.signs:
+        return _model_signature(entry, count, message_bytes)
     if entry.name == EXCHANGE_CORE:
         return _model_exchange(count)
     kem, seed = model(entry.name), record_seed(count)
@@ -105,6 +131,14 @@ def model_record(entry: Entry, count: int = 0) -> Record:
         except UnsuitableCoins:
             more, attempt = coins.redraw(attempt), attempt + 1
             drawn = drawn[len(more) :] + more
+
+
+def _model_signature(entry: Entry, count: int, message_bytes: int | None) -> SignatureRecord:
+    scheme, (seed, message) = model(entry.name), record_seed_and_message(count)
+    coins, message = Coins(entry, seed).of, message[:message_bytes]
+    pk, sk = scheme.keygen(coins["keygen"])
+    signed = scheme.sign(sk, message, coins["sign"]) + message
+    return SignatureRecord(count, {"seed": seed, "msg": message, "pk": pk, "sk": sk, "sm": signed})
 
 
 def _model_exchange(count: int) -> Exchange:

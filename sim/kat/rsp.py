@@ -1,7 +1,7 @@
-"""NIST's ``.rsp`` files for a KEM."""
+"""NIST's ``.rsp`` files, of a KEM or of a signature scheme."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +9,14 @@ from ...hdl import catalog
 from ...hdl.design import Entry
 from ..models import model
 from ..models.drbg import SEED_BYTES
-from .records import FILE_NAMES, Coins, Record
+from .records import FILE_NAMES, LENGTH_NAMES, Coins, Record, SignatureRecord
 from .text import error_at, parse_hex
 
 __all__: list[str] = []
 
-_KEYS = ("count", "seed", *FILE_NAMES.values())
+_KEM_KEYS = ("count", "seed", *FILE_NAMES.values())
+_SIGNATURE_KEYS = ("count", "seed", "mlen", "msg", "pk", "sk", "smlen", "sm")
+_NUMBERS = ("count", *LENGTH_NAMES.values())
 
 
 @dataclass(frozen=True)
@@ -24,49 +26,73 @@ class FileRecord(Record):
     lines: dict[str, int]
 
 
-def _sizes(entry: Entry) -> dict[str, int]:
-    fields = [field for op in entry.operations for field in op.results]
-    return {"seed": SEED_BYTES} | {FILE_NAMES[field.name]: field.size for field in fields}
+class _SignatureFileRecord(FileRecord, SignatureRecord):
+    pass
 
 
-def _assignments(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
+def _sizes(entry: Entry, record: Record) -> dict[str, int]:
+    """What ``entry`` would have in each of the record's values."""
+    results = {field.name: field.size for op in entry.operations for field in op.results}
+    sizes = {key: results[name] for name, key in FILE_NAMES.items() if name in results}
+    if entry.signs:
+        message = len(record.values.get("msg", b""))
+        sizes |= {"msg": message, "sm": results["signature"] + message}
+    return {"seed": SEED_BYTES} | sizes
+
+
+def _assignments(
+    path: Path, lines: Iterable[str], keys: Sequence[str]
+) -> Iterator[tuple[int, str, str]]:
     for number, line in enumerate(lines, start=1):
         if not line or line.startswith("#") or re.fullmatch(r"\[[^]]*\]", line):
             continue
         name, equals, value = line.partition("=")
         key = name.strip().lower()
-        if not equals or key not in _KEYS:
-            expected = f"expected NAME = VALUE with one of {', '.join(_KEYS)}"
+        if equals and key not in keys and key in _KEM_KEYS + _SIGNATURE_KEYS:
+            kind = "a KEM" if key in _KEM_KEYS else "a signature scheme"
+            raise error_at(path, number, f"{key} belongs to {kind}; is the file for another core?")
+        if not equals or key not in keys:
+            expected = f"expected NAME = VALUE with one of {', '.join(keys)}"
             raise error_at(path, number, f"{expected}, but found {line[:24]!a}")
         yield number, key, "".join(value.partition("#")[0].split())
 
 
-def _finish(path: Path, fields: dict[str, tuple[int, str]]) -> FileRecord:
+def _finish(path: Path, fields: dict[str, tuple[int, str]], keys: Sequence[str]) -> FileRecord:
     lines = {key: line for key, (line, _) in fields.items()}
-    line, count = fields["count"]
-    if not re.fullmatch(r"[0-9]{1,18}", count):
-        raise error_at(path, line, f"count must be a whole number, not {count[:24]!a}")
-    values = {}
+    numbers, values = {}, {}
     for key, (line, digits) in fields.items():
-        if key == "count":
+        if key in _NUMBERS and re.fullmatch(r"[0-9]{1,18}", digits):
+            numbers[key] = int(digits)
             continue
-        if not digits:
+        if key in _NUMBERS:
+            raise error_at(path, line, f"{key} must be a whole number, not {digits[:24]!a}")
+        if not digits and key != "msg":
             raise error_at(path, line, f"{key} is empty; a .req file holds no answers")
         try:
             values[key] = parse_hex(key, digits)
         except ValueError as error:
             raise error_at(path, line, str(error)) from None
-    if missing := [key for key in _KEYS if key not in fields]:
-        message = f"record {int(count)} ends without {', '.join(missing)}; is the file cut?"
+    if missing := [key for key in keys if key not in fields]:
+        message = f"record {numbers['count']} ends without {', '.join(missing)}; is the file cut?"
         raise error_at(path, max(lines.values()), message)
-    return FileRecord(int(count), values, path, lines)
+    if "sm" not in keys:
+        return FileRecord(numbers["count"], values, path, lines)
+    if numbers["mlen"] == 0 and values["msg"] == bytes(1):
+        values["msg"] = b""  # NIST's program prints an empty string as 00
+    for key, name in LENGTH_NAMES.items():
+        if (found := len(values[key])) != numbers[name]:
+            message = f"{key} has {found} bytes, but {name} is {numbers[name]}; is the file cut?"
+            raise error_at(path, lines[key], message)
+    if not values["sm"].endswith(values["msg"]):
+        raise error_at(path, lines["sm"], "sm does not end with msg; is the file for another core?")
+    return _SignatureFileRecord(numbers["count"], values, path, lines)
 
 
-def _records(path: Path, lines: Iterable[str]) -> Iterator[FileRecord]:
+def _records(path: Path, lines: Iterable[str], keys: Sequence[str]) -> Iterator[FileRecord]:
     fields: dict[str, tuple[int, str]] = {}
-    for line, key, value in _assignments(path, lines):
+    for line, key, value in _assignments(path, lines, keys):
         if key == "count" and fields:
-            yield _finish(path, fields)
+            yield _finish(path, fields, keys)
             fields = {}
         if key in fields:
             raise error_at(path, line, f"a second {key} in one record; is a count line missing?")
@@ -74,7 +100,7 @@ def _records(path: Path, lines: Iterable[str]) -> Iterator[FileRecord]:
             raise error_at(path, line, f"{key} comes before the first count line")
         fields[key] = (line, value)
     if fields:
-        yield _finish(path, fields)
+        yield _finish(path, fields, keys)
 
 
 def refuse_other_set(entry: Entry, record: FileRecord) -> None:
@@ -84,7 +110,7 @@ def refuse_other_set(entry: Entry, record: FileRecord) -> None:
     """
     sizes = {key: len(value) for key, value in record.values.items()}
     for other in catalog.CORES:
-        if other is not entry and _sizes(other) == sizes:
+        if other is not entry and _sizes(other, record) == sizes:
             coins = Coins(other, record.values["seed"])
             if model(other.name).keygen(coins.of["keygen"])[0] == record.values["pk"]:
                 message = f"record {record.count} is for {other.name}, not {entry.name}"
@@ -93,11 +119,11 @@ def refuse_other_set(entry: Entry, record: FileRecord) -> None:
 
 def parse_rsp(path: Path, lines: Iterable[str], entry: Entry) -> list[FileRecord]:
     """Every record, checked to be whole and of ``entry``'s parameter set."""
-    records = list(_records(path, lines))
+    records = list(_records(path, lines, _SIGNATURE_KEYS if entry.signs else _KEM_KEYS))
     if records:
         refuse_other_set(entry, records[0])
     for record in records:
-        for key, size in _sizes(entry).items():
+        for key, size in _sizes(entry, record).items():
             if (found := len(record.values[key])) != size:
                 message = f"{key} has {found} bytes, but {entry.name}'s has {size}"
                 hint = "is the file cut, or for another parameter set?"

@@ -1,6 +1,6 @@
 """The schemes in plain Python, written from their specifications. They are not constant-time."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from .frodo import FrodoKem
 from .hila5 import Hila5
@@ -8,8 +8,9 @@ from .kyber import Kyber
 from .mlkem import MlKem
 from .newhope import NewHopeCca, NewHopeCpa, NewHopeUsenix
 from .saber import Saber
+from .sdith import Sdith
 
-__all__ = ["Kem", "model"]
+__all__ = ["Kem", "SignatureScheme", "model"]
 
 
 class Kem(Protocol):
@@ -28,8 +29,22 @@ class Kem(Protocol):
         ...
 
 
-def model(name: str) -> Kem:
-    """The model of a core, by the name that the catalog gives it."""
+class SignatureScheme(Protocol):
+    """A signature scheme on bytes, with coins as a :class:`Kem` has them."""
+
+    def keygen(self, coins: bytes) -> tuple[bytes, bytes]:
+        """The public key and the secret key."""
+        ...
+
+    def sign(self, secret_key: bytes, message: bytes, coins: bytes) -> bytes:
+        """The signature, without the message."""
+        ...
+
+    def verify(self, public_key: bytes, signature: bytes, message: bytes) -> bool: ...
+
+
+def model(name: str) -> Any:
+    """The :class:`Kem` or :class:`SignatureScheme` of a core, by its name in the catalog."""
     match name.split("-"):
         case ["ml", "kem", _]:
             return MlKem(name)
@@ -43,5 +58,7 @@ def model(name: str) -> Kem:
             return {"cpa": NewHopeCpa, "cca": NewHopeCca}[version](int(n))
         case ["hila5"]:
             return Hila5()
+        case ["sdith", _, _]:
+            return Sdith(name)
         case _:
             return FrodoKem(name)

@@ -5,6 +5,8 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 __all__: list[str] = []
 
 SEED_BYTES = 48
+#: The bytes of the first message, and by how many each next one is longer.
+MESSAGE_STEP = 33
 
 
 class Drbg:
@@ -32,3 +34,10 @@ def record_seed(count: int) -> bytes:
     """The ``seed`` of record ``count`` in every known-answer file of a KEM."""
     generator = Drbg(bytes(range(SEED_BYTES)))
     return [generator.random_bytes(SEED_BYTES) for _ in range(count + 1)][-1]
+
+
+def record_seed_and_message(count: int) -> tuple[bytes, bytes]:
+    """The same for a signature scheme, whose files draw a longer message after each seed."""
+    generator = Drbg(bytes(range(SEED_BYTES)))
+    sizes = ((SEED_BYTES, MESSAGE_STEP * (n + 1)) for n in range(count + 1))
+    return [(generator.random_bytes(a), generator.random_bytes(b)) for a, b in sizes][-1]

@@ -118,7 +118,7 @@ class Sdith:
         s, p = (f.dot(scaled, f.without_roots(poly, roots)) for poly in (f.from_roots(points), q))
         return s, q[:-1], p
 
-    def sign(self, secret_key: bytes, coins: bytes, message: bytes) -> bytes:
+    def sign(self, secret_key: bytes, message: bytes, coins: bytes) -> bytes:
         f, seed = self.field, self.seed_bytes
         public_key, witness = _cut(secret_key, seed + self.m - self.k, self._witness_bytes)
         salt, *roots = _cut(coins, 2 * seed, *[seed] * self.tau)
@@ -234,7 +234,9 @@ class Sdith:
 
     def _checks(self, public_key: bytes, h1: bytes) -> Iterator["_Check"]:
         xof, shape = self._xof(h1), (self.tau, self.d, self.t, 4)
-        points, weights = (xof.elements(np.prod(shape)).reshape(shape) for _ in range(2))
+        points, weights = (
+            xof.elements(self.tau * self._point_bytes).reshape(shape) for _ in range(2)
+        )
         seed, y = public_key[: self.seed_bytes], _array(public_key[self.seed_bytes :])
         matrix = self._matrix(seed)
         vanishing = self.field.from_roots(np.arange(self.m // self.d, dtype=np.uint8))

@@ -9,7 +9,7 @@ from typing import Any, Self
 import serial
 
 from ...hdl import InputError, catalog
-from ...hdl.bus.frames import DEFAULT_BAUD, IDLE_BITS
+from ...hdl.bus.frames import DEFAULT_BAUD, IDLE_BITS, LONGEST_MESSAGE
 from ...hdl.bus.registers import core_id
 from ..host import Host, ProtocolError
 from ..simulation import require_core
@@ -141,6 +141,13 @@ class SerialCore(Host):
         self.clock_hz = board.clock_hz
         self.operations = tuple(op for op in design.operations if board.operations >> op.code & 1)
         super().__init__(self._line, self.operations)
+
+    def exchange(self, name: str, packets: Sequence[bytes]) -> list[bytes]:
+        for field, packet in zip(self._operation(name).operands, packets, strict=False):
+            if field.any_length and len(packet) > LONGEST_MESSAGE:
+                most = f"the serial link takes at most {LONGEST_MESSAGE}"
+                raise InputError(f"{field.name} has {len(packet)} bytes, but {most}")
+        return super().exchange(name, packets)
 
     def zeroize(self) -> None:
         """Wipe the core and the link's buffer, and wait until that is done."""

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 
-from ...hdl import Design, catalog
+from ...hdl import Design, InputError, catalog
 from ...hdl.bus import DEFAULT_BUS, registers, require_bus
 from ...hdl.bus.frames import TAG
 from ...platforms.names import DEFAULT_PREFIX, top_name
@@ -72,14 +72,14 @@ def _in_shares(
 
 
 def make_testbench(design: Design, *, bus: str = DEFAULT_BUS, prefix: str = DEFAULT_PREFIX) -> str:
-    """Verilog that runs the first known answer of ``design``'s last operation."""
+    """Verilog that runs the first known answer: a KEM's last operation, or a signer's first."""
     require_core(design)
     require_bus(design, bus)
-    entry, operation, top = (
-        catalog.find(design.name),
-        design.operations[-1],
-        top_name(design, prefix),
-    )
+    entry, top = catalog.find(design.name), top_name(design, prefix)
+    # Signing and verifying would keep a Verilog simulator for an hour.
+    operation = design.operations[0 if entry.signs else -1]
+    if any(op.follows == operation.name for op in design.operations):
+        raise InputError("a testbench needs one of keygen, sign and verify among the operations")
     case = next(c for c in model_record(entry).cases(entry) if c.operation == operation.name)
     script, width, templates = _BUSES[bus]
     # The key is a published one, so its shares need not be secret, or differ between files.

@@ -10,8 +10,6 @@ from pqhdl.sim.models import model
 from support.cores import every_design
 from support.vectors import answer_files
 
-ALL_PASS = {"keygen": None, "encaps": None, "decaps": None}
-
 
 def test_every_core_but_one_has_a_known_answer():
     assert set(catalog.names()) - set(DIGESTS) == {"kyber-512-ascon"}
@@ -21,10 +19,22 @@ def test_every_core_but_one_has_a_known_answer():
 def test_model_gives_the_first_record(name):
     record = model_record(catalog.find(name))
     assert record.digest() == DIGESTS[name]
-    assert model(name).decaps(record.values["sk"], record.values["ct"]) == record.values["ss"]
+    if "ct" in record.values:
+        assert model(name).decaps(record.values["sk"], record.values["ct"]) == record.values["ss"]
 
 
-@pytest.mark.parametrize("name", DIGESTS)
+@pytest.mark.parametrize("name", [name for name in DIGESTS if catalog.find(name).signs])
+def test_model_gives_every_signature_of_the_files(name):
+    scheme, cases = model(name), read_answers(answer_files(name), catalog.find(name)).cases
+    assert len(cases) == 10
+    for keygen, sign, verify in ([f.case for f in cases[n : n + 3]] for n in (0, 5)):
+        (sk, coins, message), (pk, signature, _) = sign.operands, verify.operands
+        assert scheme.keygen(*keygen.operands) == (pk, sk)
+        assert scheme.sign(sk, message, coins) == signature
+        assert scheme.verify(pk, signature, message)
+
+
+@pytest.mark.parametrize("name", [name for name in DIGESTS if not catalog.find(name).signs])
 def test_model_gives_every_answer_of_the_files(name):
     kem, cases = model(name), read_answers(answer_files(name), catalog.find(name)).cases
     # HILA5's record 57 takes a second attempt, which its own tests make.
@@ -40,4 +50,5 @@ def test_hardware_gives_the_first_record(name, preset):
     record = model_record(catalog.find(name))
     assert not record_faults(catalog.find(name))
     with Simulation(catalog.design(name, preset=preset)) as core:
-        assert dict(check_record(core, core.design, record)) == ALL_PASS
+        outcomes = dict(check_record(core, core.design, record))
+    assert outcomes == dict.fromkeys(op.name for op in core.design.operations)

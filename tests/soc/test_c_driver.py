@@ -2,16 +2,17 @@
 
 import ctypes
 import zlib
+from ctypes import byref, c_size_t, c_ulonglong
 
 import pytest
 
-from pqhdl.hdl import catalog
+from pqhdl.hdl import Status, catalog
 from pqhdl.hdl.bus import registers
 from pqhdl.platforms.soc.c_code import c_driver, c_header
 from pqhdl.sim.kat.records import model_record
 from pqhdl.sim.models.drbg import Drbg
 from support.c_driver import STRICT, Device, compile_driver
-from support.cores import real_core
+from support.cores import real_core, toy_sdith
 from support.tools import require, run
 
 CORE = "ml-kem-512"
@@ -112,12 +113,15 @@ class Relay:
             self.packets.append(bytearray())
             self.length = value
         elif offset == registers.IN.offset:
-            self.packets[-1] += value.to_bytes(4, "little")
-            if len(self.packets[-1]) == self.length and len(self.packets) > self.packets[0][1]:
-                self.exchange()
+            self.packets[-1] += value.to_bytes(4, "little")[: self.length - len(self.packets[-1])]
+        else:
+            return
+        if len(self.packets[-1]) == self.length and len(self.packets) > self.packets[0][1]:
+            self.exchange()
 
     def exchange(self):
-        link, operation = self.bench.link, self.bench.design.operations[self.packets[0][0] - 1]
+        link, code = self.bench.link, self.packets[0][0]
+        (operation,) = (op for op in self.bench.design.operations if op.code == code)
         link.send(list(map(bytes, self.packets)))
         status, self.packets = link.receive(), []
         for packet in [status, *(link.receive() for _ in operation.results if not status[0])]:
@@ -143,10 +147,57 @@ def test_nists_generator_gives_the_known_answer_through_the_driver(tmp_path, nam
     assert device.call("crypto_kem_dec", len(ss), ct, sk) == (0, ss)
 
 
+def signer(tmp_path, bench, draw):
+    name, bus = bench.design.name, Relay(bench)
+    source = tmp_path / f"pqhdl_{name.replace('-', '_')}.c"
+    source.with_suffix(".h").write_text(c_header(bench.design, source.stem, has_registers=True))
+    source.write_text(c_driver(bench.design, source.stem))
+    device = Device(ctypes.CDLL(compile_driver(source)), name, bus.read, bus.write, draw)
+    assert device.call("attach", device.pointer) == (0,)
+    return device
+
+
+def test_nists_generator_gives_the_known_signature_through_the_driver(tmp_path):
+    known = model_record(catalog.find("sdith-l1-gf256")).values
+    device = signer(tmp_path, real_core("sdith-l1-gf256"), Drbg(known["seed"]).random_bytes)
+    pk, sk, message, signed = (known[key] for key in ("pk", "sk", "msg", "sm"))
+    assert device.call("crypto_sign_keypair", len(pk), len(sk)) == (0, pk, sk)
+    answer = device.call("crypto_sign", len(signed), 8, message, c_ulonglong(len(message)), sk)
+    assert answer == (0, signed, bytes(c_ulonglong(len(signed))))
+
+
+@pytest.mark.parametrize("message", [b"", b"in place, and longer than a word"])
+def test_signing_and_opening_in_place(tmp_path, message):
+    bench = toy_sdith()
+    device, (_, (pk, sk)) = signer(tmp_path, bench, bytes), bench.examples()["keygen"]
+    signature = bench.model.sign(sk, message, bytes(5 * 16))
+    signed, length = signature + message, c_ulonglong()
+    buffer = ctypes.create_string_buffer(message, len(signed))
+
+    def call(function, size, key):
+        return device.call(function, buffer, byref(length), buffer, c_ulonglong(size), key)
+
+    assert call("crypto_sign", len(message), sk) == (0,)
+    assert (buffer.raw, length.value) == (signed, len(signed))
+    for size in (len(signed) - 1, 0):
+        assert call("crypto_sign_open", size, pk) == (Status.INVALID,)
+        assert (buffer.raw, length.value) == (signed, 0)
+    assert call("crypto_sign_open", len(signed), pk) == (0,)
+    assert buffer.raw[: length.value] == message
+
+    online = ("sign_online", device.pointer, message, c_size_t(len(message)), len(signature))
+    assert device.call("sign_offline", device.pointer, sk, bytes(5 * 16)) == (0,)
+    assert device.call(*online) == (0, signature)
+    assert device.call(*online) == (Status.NOTHING_HELD, bytes(len(signature)))
+
+
 def test_every_core_compiles_and_two_share_a_program(tmp_path):
     require("cc", "c++")
     sources = [write_sources(tmp_path, name) for name in catalog.names()]
     sources += [write_sources(tmp_path, CORE, f"only_{op}", ops=op) for op in ("keygen", "decaps")]
+    sources += [
+        write_sources(tmp_path, "sdith-l1-gf256", f"only_{op}", ops=op) for op in ("sign", "verify")
+    ]
     includes = "".join(f'#include "{source.stem}.h"\n' for source in sources)
     (tmp_path / "main.c").write_text(
         includes

@@ -75,7 +75,13 @@ LINTED = [
     pytest.param("masked-frodo-sampler", marks=pytest.mark.masked_core),
     *(case(entry.name, quick=False) for entry in catalog.BLOCKS if entry.is_masked),
     case("frodokem-640-aes --masked --bus uart", quick=False),
-    *(case(f"{name} --ops encaps --set memories=lut", quick=False) for name in catalog.names()),
+    *(
+        case(f"{name} --ops encaps --set memories=lut", quick=False)
+        for name in catalog.names()
+        if "sdith" not in name
+    ),
+    case("sdith-l1-gf256 --preset small", quick=False),
+    case("sdith-l5-gf251 --ops keygen", quick=False),
 ]
 
 

@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from pqhdl.hdl import Status, catalog
-from pqhdl.hdl.schemes import frodo
+from pqhdl.hdl.schemes import frodo, sdith
 from pqhdl.sim.engines import ENGINES
 from pqhdl.sim.host import CoreError, Host
 from pqhdl.sim.models import model
@@ -30,6 +30,7 @@ QUICK = {
     ("newhope-1024-cpa", "balanced"),
     ("newhope-usenix", "balanced"),
     ("hila5", "balanced"),
+    ("sdith-l1-gf256", "balanced"),
 }
 #: The masked cores that `make test-masked` compiles.
 MASKED = ("ml-kem-512", "small")
@@ -43,7 +44,7 @@ TINY = ("ml-kem-512", "tiny")
 #: The cores of the standard schemes on which `make test` runs the whole port suite.
 FLAGSHIPS = ("frodokem-640-shake", "ml-kem-768")
 #: Longer than the wipe of any core.
-WIPE_CYCLES = 8192
+WIPE_CYCLES = 16_384
 
 
 def case(*values, quick):
@@ -58,7 +59,7 @@ def every_design():
 def every_core(family=""):
     """Each core of a family once, and the serial datapath. A few of each scheme are quick."""
     presets = dict(QUICK)
-    quick = {name for name in presets if name in FLAGSHIPS or "ml-kem" not in name}
+    quick = {name for name in presets if name in FLAGSHIPS or not name.startswith(("ml-", "sdith"))}
     designs = [*((name, presets.get(name, "balanced")) for name in catalog.names()), TINY]
     return [case(n, preset, quick=n in quick) for n, preset in designs if family in n]
 
@@ -107,7 +108,7 @@ class Bench:
 
     def __init__(self, design, kem=None, engine="cxxrtl", full_size=None):
         self.design, self.model = design, kem or model(design.name)
-        self._full_size = full_size or design.name
+        self._full_size, self._examples = full_size or design.name, {}
         self.operations = {op.name: op for op in design.operations}
         self.link = ENGINES[engine](design)
         self.host = Host(self.link, design.operations)
@@ -115,6 +116,26 @@ class Bench:
             self.link.patience = 200_000  # so that a hang fails soon
 
     def whole_examples(self, seed=0):
+        if seed not in self._examples:
+            signs = hasattr(self.model, "sign")
+            self._examples[seed] = (self._signatures if signs else self._exchanges)(seed)
+        return {name: self._examples[seed][name] for name in self.operations}
+
+    def _signatures(self, seed):
+        generator, scheme = random.Random(seed), self.model
+        key_coins, message = generator.randbytes(scheme.seed_bytes), generator.randbytes(33)
+        coins = generator.randbytes((2 + scheme.tau) * scheme.seed_bytes)
+        pk, sk = scheme.keygen(key_coins)
+        signature = scheme.sign(sk, message, coins)
+        return {
+            "keygen": ([key_coins], [pk, sk]),
+            "sign": ([sk, coins, message], [signature]),
+            "verify": ([pk, signature, message], []),
+            "sign_offline": ([sk, coins], []),
+            "sign_online": ([message], [signature]),
+        }
+
+    def _exchanges(self, seed):
         """Where rejection sampling makes timing follow a public seed, all share that seed."""
         generator = random.Random(seed)
         keygen, encaps, _ = catalog.find(self._full_size).operations
@@ -132,12 +153,11 @@ class Bench:
         while not (answer := attempt(self.model, pk, coins)):
             coins = generator.randbytes(len(coins))
         ct, ss = answer
-        examples = {
+        return {
             "keygen": ([key_coins], list(keys)),
             "encaps": ([pk, coins], [ct, ss]),
             "decaps": ([sk, ct], [ss]),
         }
-        return {name: examples[name] for name in self.operations}
 
     def examples(self, seed=0):
         """The same with the operands as they cross the port: for a masked core, in shares."""
@@ -149,10 +169,20 @@ class Bench:
 
     def check(self, *names, seed=0):
         examples = self.examples(seed)
-        for name in names or examples:
+        awaited = {op.follows for op in self.operations.values()}
+        for name in names or [name for name in examples if name not in awaited]:
+            self.prepare(name, seed)
             operands, results = examples[name]
             given = self.host.exchange(name, operands)
             assert join_results(self.operations[name], given) == results, name
+
+    def prepare(self, name, seed=0):
+        """Run whatever must come just before an operation."""
+        if earlier := self.operations[name].follows:
+            self.check(earlier, seed=seed)
+
+    def check_last(self):
+        self.check([*self.operations][-1])
 
     def handshakes(self):
         """When each word of the latest operation crossed, counted from its command."""
@@ -197,6 +227,19 @@ def toy_design(name="frodokem-640-shake", ops=None, masked=False, **options):
 def toy_frodo(name="frodokem-640-shake", engine="cxxrtl", ops=None, **options):
     bench = Bench(toy_design(name, ops, **options), toy_model(name), engine, full_size=name)
     bench.link.patience = 200_000
+    return bench
+
+
+@reused
+def toy_sdith(name="sdith-l1-gf256", preset="small", ops=None, **options):
+    """``name`` with three repetitions: the same hardware, with no security, in far fewer cycles."""
+    scheme = model(name)
+    category = next(c for c in sdith.CATEGORIES if c.m == scheme.m)
+    field = sdith.GF251 if name.endswith("251") else sdith.GF256
+    scheme.tau = 3
+    entry = sdith.entry(sdith.Parameters(**{**vars(category), "tau": scheme.tau}, field=field))
+    bench = Bench(entry.configure(preset, ops, options), scheme)
+    bench.link.patience = 1_000_000
     return bench
 
 
