@@ -26,6 +26,10 @@ def masked(cycles: int, lut: int) -> list[Target]:
     return most(cycles, lut)[2:]
 
 
+def signing(**cycles: int) -> list[Target]:
+    return [(f"cycles.{name}", operator.le, limit) for name, limit in cycles.items()]
+
+
 MHZ_100: Target = ("mhz", operator.ge, 100)
 MHZ_85: Target = ("mhz", operator.ge, 85)
 EXCHANGE = [("cycles.exchange", operator.le, 20_000), *most(0, 12_000, 24, 20)[3:], MHZ_85]
@@ -54,6 +58,12 @@ TARGETS: dict[str, list[Target]] = {
     "saber balanced masked": [*masked(16_000, 35_000), MHZ_85],
     **{f"{name} balanced": EXCHANGE for name in CPA_CORES},
     **{f"{name} balanced masked": [*most(15_000)[2:], MHZ_85] for name in CPA_CORES},
+    "sdith-l1-gf256 balanced": [
+        *signing(keygen=27_000, sign=1_200_000, sign_online=20_000, verify=1_200_000),
+        *most(0, 20_000, 0, 40)[3:],
+        ("mhz", operator.ge, 75),
+    ],
+    "sdith-l1-gf256 fast": [*signing(sign=300_000, verify=300_000), *most(0, 40_000)[3:]],
 }
 
 

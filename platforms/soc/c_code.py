@@ -60,9 +60,9 @@ def _direct_call(top: str, op: Operation) -> str:
         )
         return f"    const {kind} {kind}s[] = {{\n{rows}    }};\n" if fields else ""
 
-    counts = (
-        f"operands, {len(op.operands)}, {'results' if op.results else 'NULL'}, {len(op.results)}"
-    )
+    results = f"results, {len(op.results)}" if op.results else "NULL, 0"
+    counts = f"operands, {len(op.operands)}, {results}"
+    tables = table("operand", op.operands) + table("result", op.results)
     return f"""
 {_prototype(top, op)}
 {{

@@ -59,9 +59,9 @@ def test_the_full_report(pqhdl, monkeypatch, tmp_path):
     assert "| Xing and Li | measured | 6,380 / 7,999 / 10,116 | 8,910 | 2 | 3 | 218 |" in text
     assert "| frodokem-640-trivium (non-standard) fast | ours |" in text
     assert "| SPQCop, HILA5 | stated | 60,088 | 13,500 |" in text
-    assert "SDitH in Hardware" not in text or "sdith-l1-gf256" in catalog.names()
+    assert "SDitH in Hardware" in text
     kems, variants = (text.split(f"## {h}")[1].split("\n## ")[0] for h in ("The KEMs", "Kyber's"))
-    assert all(f"\n| {name} |" in kems for name in catalog.names())
+    assert all((f"\n| {e.name} |" in kems) != e.signs for e in catalog.CORES)
     assert "| hila5 | withdrawn | CPA | 3,836 |" in kems
     assert "| kyber-512 | balanced | 1 / 1 / 1 | 1 | 1 | 1 |" in variants
     assert variants.count("| kyber-512") == 4
@@ -192,7 +192,7 @@ def test_the_committed_baseline_covers_the_quick_report():
 
 
 def test_every_peer_has_a_source_and_a_basis():
-    peers = peers_of([*catalog.names(), "sdith-l1-gf256"])
+    peers = peers_of(catalog.names())
     assert len(peers) > 10
     for peer in peers:
         assert peer["source"]
