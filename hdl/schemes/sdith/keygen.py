@@ -14,18 +14,18 @@ from .witness import Job, lead_in
 __all__: list[str] = []
 
 
-def after_chunks(s: Steps, tape: Run, elements: int, scratch: Run) -> Varying:
+def after_chunks(s: Steps, tape: Run, elements: int) -> Varying:
     """Where the reference goes on in ``tape``, once it has drawn ``elements`` of GF(251).
 
     It draws a second chunk unless they all came before the first one's final byte.
     """
-    s.sieve(tape.part(0, chunk(elements) - 1), scratch.part(0, elements))
+    s.sieve(tape.part(0, chunk(elements) - 1), Run(0, elements), skips=1)
     return Varying.of(SHORT, 2, lambda short: (1 + short) * chunk(elements))
 
 
 def add_product(s: Steps, known: Run, term: Term, result: Run) -> None:
     """``result`` is ``known`` plus or minus s_A H. The matrix stays in the store."""
-    p, vector = s.p, s.banks.plain[0].part(0, s.p.k)
+    p, vector = s.p, s.banks.s_a
     s.add_to_banks(s.store.witness.part(0, p.k), vector, 1, replaces=True)
     s.multiply(vector, s.store.matrix, p.syndrome, s.banks.s_b, parties=1)
     product = s.export(s.banks.s_b, s.store.scratch, range(1))
@@ -44,9 +44,7 @@ def keygen(s: Steps) -> None:
     s.expand(seed, store.tape)
     values = positions = store.tape.part(0, p.tape)
     if p.sieves:
-        positions = store.tape.part(
-            after_chunks(s, store.tape, VALUE_TAPE, store.signature), p.tape
-        )
+        positions = store.tape.part(after_chunks(s, store.tape, VALUE_TAPE), p.tape)
     for block in range(p.d):
         # Each block is sampled from the tape's start, since no address may follow the rejections.
         ending = [Draw.SEED] * (block == p.d - 1)

@@ -2,12 +2,19 @@
 
 from dataclasses import dataclass
 
-from ...stream.varying import Number, Varying
+from ...stream.varying import Number, Varying, largest
 from ...symmetric.sponge import STATE_BYTES
 from .parameters import DIMENSIONS, LEAVES, VALUE_TAPE, Parameters, chunk, in_words
 from .units import REPETITION
 
 __all__: list[str] = []
+
+
+def _sum(a: Number, b: Number) -> Number:
+    if isinstance(b, int):
+        return a + b
+    assert isinstance(a, int), "an address follows just one variable"
+    return b + a
 
 
 @dataclass(frozen=True)
@@ -21,8 +28,10 @@ class Run:
 
     def part(self, offset: Number, size: int | None = None) -> "Run":
         """The same part of each run. By default it goes on to the end."""
-        rest = self.size - offset if size is None and isinstance(offset, int) else size or 0
-        return Run(offset + self.at, rest, self.count, self.stride)  # pyright: ignore[reportOperatorIssue]
+        room = self.size - largest(offset)
+        if not 0 < (size := room if size is None else size) <= room:
+            raise ValueError(f"{size} bytes do not fit in {room}")
+        return Run(_sum(self.at, offset), size, self.count, self.stride)
 
     def item(self, index: Number, size: int) -> "Run":
         return self.part(index * size, size)
@@ -97,7 +106,7 @@ class Store:
         )
         self.exported = space.take(DIMENSIONS * 8 * in_words(p.points))
         self.triples = space.take(DIMENSIONS * (in_words(p.broadcast) + 8))
-        self.scratch = space.take(max(2 * p.points, p.block_length + 1, p.syndrome))
+        self.scratch = space.take(in_words(max(p.block_length + 1, p.syndrome)))
         return space.end
 
     def _making_a_key(self, space: _Space) -> int:
@@ -117,6 +126,8 @@ class Banks:
         self.s_b = space.take(p.syndrome)
         #: For each block, three banks hold a public or plain polynomial: S, F and Q.
         self.plain = [space.take(p.block_length + 1) for _ in range(p.d)]
+        #: Before that, the first bank has the plain s_A there.
+        self.s_a = Run(self.plain[0].at, p.k)
         #: Values at the points: of the two parts of S, of Q, of P, and of the plain polynomials.
         self.values = space.take(5 * in_words(p.points))
         self.size = space.end

@@ -6,7 +6,7 @@ from ...arith.small_fields import DEGREE
 from .extension import Term
 from .keygen import add_product, after_chunks, draw_matrix
 from .layout import Run
-from .parameters import DIMENSIONS, in_words
+from .parameters import DIMENSIONS, chunk, in_words
 from .steps import Steps, write
 from .units import VANISHING
 
@@ -44,9 +44,9 @@ def _draw_challenges(s: Steps) -> None:
     tape = store.powers if s.p.sieves else store.powers.part(0, 2 * size)
     s.expand(store.transcript.part(0, s.p.digest), tape)
     if s.p.sieves:
-        two_chunks = 2 * (size + size // 32)
+        two_chunks = 2 * chunk(size)
         s.sieve(tape.part(0, two_chunks), store.r)
-        s.sieve(tape.part(after_chunks(s, tape, size, store.epsilon), two_chunks), store.epsilon)
+        s.sieve(tape.part(after_chunks(s, tape, size), two_chunks), store.epsilon)
     else:
         s.copy(tape.item(0, size), store.r)
         s.copy(tape.item(1, size), store.epsilon)

@@ -109,7 +109,7 @@ def _commit_as_signer(s: Steps) -> None:
         _grow(s, level)
     pair = _open_leaves(s)
     total = s.export(s.banks.share, store.share, range(TOTAL, TOTAL + 1))
-    witness, drawn = (run.part(0, p.beaver_offset) for run in (store.witness, total))
+    witness, drawn = (Run(run.at, p.beaver_offset) for run in (store.witness, total))
     s.compute((Term.PLUS, witness), (Term.MINUS, drawn), into=store.aux.part(0, p.witness))
 
     triple = total.part(p.beaver_offset, p.broadcast)

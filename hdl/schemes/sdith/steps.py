@@ -120,8 +120,8 @@ class Steps:
     def expand(self, seed: Run, target: Run) -> None:
         self.run(hashing(self.p.xof, target.size) & read(seed, HASH) & write(HASH, target))
 
-    def sieve(self, source: Run, target: Run) -> None:
-        self.run(read(source, WRITE, sieves=1) & write(READ, target, drains=1))
+    def sieve(self, source: Run, target: Run, **more: Any) -> None:
+        self.run(read(source, WRITE, sieves=1) & write(READ, target, drains=1, **more))
 
     def draw(self, seed: Run, room: Run, elements: int) -> Run:
         """The first ``elements`` of an XOF, at the start of ``room``."""
