@@ -1,10 +1,10 @@
 """Commands whose numbers follow a public variable, such as the count of a loop."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Const, Module, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -112,5 +112,21 @@ class Resolver(wiring.Component):
         return m
 
     def _value(self, term: Varying) -> Value:
-        table = term.table
-        return lookup(self._variables[term.variable], lambda n: table[n] if n < len(table) else 0)
+        variable = self._variables[term.variable]
+        table = term.table + (0,) * ((1 << len(variable)) - len(term.table))
+        bits = range(max(table).bit_length())
+        return Cat(_column(variable, [entry >> bit & 1 for entry in table]) for bit in bits)
+
+
+def _column(variable: Value, column: Sequence[int]) -> Value:
+    """A lookup by just the bits that matter. Most are one wire, which a simulator finds cheap."""
+    places = [
+        place
+        for place in range(len(variable))
+        if any(bit != column[n ^ 1 << place] for n, bit in enumerate(column))
+    ]
+
+    def entry(index: int) -> int:
+        return column[sum((index >> n & 1) << place for n, place in enumerate(places))]
+
+    return lookup(Cat(variable[place] for place in places), entry) if places else Const(column[0])

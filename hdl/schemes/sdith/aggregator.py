@@ -65,7 +65,7 @@ class Aggregator(wiring.Component):
         sums = [staged(m, f"half{n}", self._half(words, n, job.gathers)) for n in range(self._low)]
         sums += [everything] * (DIMENSIONS - self._low)
 
-        by_bit = Cat(Const(-1, self._low), group ^ self.hidden[self._low :])
+        by_bit = Cat(*[1] * self._low, group ^ self.hidden[self._low :])
         chosen = Mux(gathering, Cat(by_bit[::-1], 1), job.banks)
         fresh = gathering & (group == 0)
         writes = Mux(taking, Mux(fresh, Const(-1, TOTAL + 1).as_unsigned(), chosen), 0)
