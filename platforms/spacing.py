@@ -19,7 +19,7 @@ from typing import Any
 __all__: list[str] = []
 
 #: The LUT4s of a design that needs spreading, and leaves room for it.
-_SPREAD = range(30_000, 55_000)
+_SPREAD = range(29_000, 55_000)
 #: From this many on, there is room to fill only every fourth row.
 _CROWDED = 37_500
 #: Enough multipliers for some to stray, and few enough to gather in two rows.

@@ -24,6 +24,8 @@ _VARIANTS: list[tuple[str, dict[str, Any]]] = [
     ("kyber-768", {"masked": True}),
     ("newhope-1024-cca", {"masked": True}),
 ]
+#: The masked cores that are routed too. Each of the others would add an hour.
+_ROUTED_MASKED = ("newhope-1024-cpa", "newhope-usenix", "hila5")
 _TRANSFORMS: list[dict[str, Any]] = [
     *({"butterflies": count} for count in (1, 4, 16)),
     {"q": 8380417, "butterflies": 4},
@@ -47,6 +49,7 @@ def full_plan(cores: Collection[str], seeds: int) -> list[Measure | Build]:
     """Each of ``cores`` in full, or with none named the catalog. No ``seeds``, no routing."""
     points = dict.fromkeys(point for point in _points(cores) if not cores or point.core in cores)
     routed = [Point.named(entry.name) for entry in catalog.CORES if _in_full(entry, cores)]
+    routed += [Point.named(name, masked=True) for name in _ROUTED_MASKED]
     jobs: list[Measure | Build] = [Measure(p, seeds=seeds * (p in routed)) for p in points]
     if seeds:
         jobs += [build for build in _BUILDS if not cores or build.point.core in cores]

@@ -139,7 +139,9 @@ def test_only_a_large_design_on_a_large_part_is_spread():
     assert len(set(chosen.spacers)) == pytest.approx(83_640 / 3, rel=0.1)
     assert len(set(chosen.multipliers)) == 156
     assert chosen == spacing.spacing_for("LFE5UM5G-85F", 30_000, 128)
-    for part, luts in (("LFE5U-85F", 17_000), ("LFE5U-85F", 47_000), ("LFE5U-45F", 30_000)):
+    crowded = spacing.spacing_for("LFE5U-85F", 50_000, 40)
+    assert len(crowded.spacers) == pytest.approx(83_640 / 4, rel=0.1)
+    for part, luts in (("LFE5U-85F", 17_000), ("LFE5U-85F", 57_000), ("LFE5U-45F", 30_000)):
         assert not spacing.spacing_for(part, luts, 12)
 
 

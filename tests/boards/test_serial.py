@@ -58,6 +58,7 @@ def test_a_request_is_as_the_docs_give_it():
         (CORE, "small"),
         case(CORE, "tiny", quick=False),
         case("frodokem-640-shake", "balanced", quick=False),
+        case("sdith-l1-gf256", "balanced", quick=False),
     ],
 )
 def test_the_board_gives_the_results_and_the_cycles_of_the_bare_core(name, preset):
@@ -187,3 +188,16 @@ def test_a_dead_board_is_an_error(monkeypatch, capsys):
     assert "no reply came; is the board loaded" in capsys.readouterr().err
     os.close(near)
     os.close(far)
+
+
+@pytest.mark.exhaustive
+def test_a_board_signs_the_longest_message_and_no_longer():
+    scheme, message = model("sdith-l1-gf256"), random.Random(0).randbytes(4096)
+    (pk, sk), coins = scheme.keygen(bytes(16)), bytes(range(152)) * 2
+    with served("sdith-l1-gf256") as port, SerialCore("sdith-l1-gf256", port) as core:
+        core.sign_offline(sk, coins)
+        with pytest.raises(InputError, match="at most 4096"):
+            core.sign_online(message + bytes(1))
+        signature = core.sign_online(message)
+        assert signature == scheme.sign(sk, message, coins)
+        assert core.verify(pk, signature, message)

@@ -184,8 +184,8 @@ def test_kat_passes_the_official_file(pqhdl, name, preset):
     report = json.loads(out)
     assert status == 0
     assert report["passed"] == report["ran"] >= 3
-    # ACVP's files hold three sets and a case a record; a .rsp record has three cases.
-    assert report["ran"] in (3 * report["records"], report["records"] / 3)
+    # ACVP's files hold three sets and a case a record; a .rsp record has every operation.
+    assert report["ran"] in (len(report["ops"]) * report["records"], report["records"] / 3)
 
 
 def test_synth(pqhdl):

@@ -71,6 +71,39 @@ def test_names_the_line_of_a_fault(tmp_path, fault):
         read_answers([path], ENTRY)
 
 
+SIGNER = catalog.find("sdith-l1-gf256")
+SIGNED = model_record(SIGNER).text()
+
+
+@pytest.mark.parametrize("empty", ["msg = 00", "msg ="])
+def test_reads_the_signature_of_an_empty_message(tmp_path, empty):
+    record, path = model_record(SIGNER, message_bytes=0), tmp_path / "kat.rsp"
+    path.write_text(record.text().replace("msg = ", empty))
+    verify = read_answers([path], SIGNER).cases[2].case
+    assert verify.operands == (record.values["pk"], record.values["sm"], b"")
+
+
+@pytest.mark.parametrize(
+    ("core", "text", "message"),
+    [
+        ("sdith-l1-gf256", SIGNED[:-3], "line 8: sm has 8528 bytes, but smlen is 8529"),
+        ("sdith-l1-gf256", SIGNED.replace("mlen = 33", "mlen = 32"), "line 4: msg has 33 bytes"),
+        ("sdith-l1-gf256", SIGNED.replace("mlen = 33", "mlen = x"), "line 3: mlen must be"),
+        ("sdith-l1-gf256", SIGNED[:-3] + "00", "line 8: sm does not end with msg"),
+        ("sdith-l1-gf256", TEXT, "line 7: ct belongs to a KEM"),
+        ("sdith-l1-gf251", SIGNED, "line 5: .* is for sdith-l1-gf256"),
+        ("sdith-l3-gf256", SIGNED, "line 5: .* is for sdith-l1-gf256"),
+        ("ml-kem-512", SIGNED, "line 3: mlen belongs to a signature scheme"),
+    ],
+    ids=range(8),
+)
+def test_names_the_line_of_a_fault_in_signatures(tmp_path, core, text, message):
+    path = tmp_path / "kat.rsp"
+    path.write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_answers([path], catalog.find(core))
+
+
 def test_refuses_a_huge_file(tmp_path):
     path = tmp_path / "kat.rsp"
     with path.open("wb") as file:

@@ -5,11 +5,18 @@ from support.streams import run_streams
 
 
 def run_digests(dut, jobs, **stalls):
-    """The digests of ``(function, message, size)`` jobs, queued together, and each word's cycle."""
+    """The digests of ``(function, message, size)`` jobs, queued together, and each word's cycle.
+
+    A job may end with the names of its request's flags.
+    """
     layout = dut.request.payload.shape()
     requests, beats, count = [], [], 0
-    for function, message, size in jobs:
-        requests.append(layout.const({"function": function, "length": size}).as_bits())
+    for function, message, size, *flags in jobs:
+        requests.append(
+            layout.const(
+                {"function": function, "length": size, **dict.fromkeys(flags, 1)}
+            ).as_bits()
+        )
         for word in to_words(message):
             ignored = -1 << 8 * word.keep.bit_length() & (1 << 64) - 1
             beats.append(word.data | ignored | word.keep << 64 | word.last << 72)

@@ -2,15 +2,15 @@
 import pytest
 from amaranth.lib import data
 
-from pqhdl.hdl.stream.sequencer import Sequencer, start, wait_for
+from pqhdl.hdl.stream.sequencer import Sequencer, once, repeated, start, wait_for
 from support.streams import simulate
 
 UNITS = dict.fromkeys("ab", data.StructLayout({"cycles": 6}))
 
 
-def starts(programs, chosen):
+def starts(programs, chosen, **options):
     """The cycle, unit and command of each start, with units that stay busy for ``cycles``."""
-    dut, log = Sequencer(UNITS, programs), []
+    dut, log = Sequencer(UNITS, programs, **options), []
 
     async def bench(ctx):
         ctx.set(dut.program, chosen)
@@ -43,6 +43,13 @@ def test_units_overlap_unless_they_must_wait():
 def test_runs_only_the_chosen_program():
     programs = [[start("a", cycles=n)] for n in (1, 2, 3)]
     assert [entry[1:] for entry in starts(programs, 1)] == [("a", 2)]
+
+
+def test_loops_share_out_the_repetitions():
+    a, b, c = ([start("a", cycles=n)] for n in (1, 2, 3))
+    program = [*once(a), *repeated(b), *repeated(c + a), *b]
+    commands = [command for *_, command in starts([a, program], 1, repetitions=3)]
+    assert commands == [1, 2, 2, 3, 1, 3, 1, 3, 1, 2]
 
 
 def test_refuses_a_value_that_its_field_cannot_hold():

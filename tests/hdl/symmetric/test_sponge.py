@@ -60,6 +60,24 @@ def test_small_input_buffer():
     assert run(jobs, dut, stall=0.3)[0] == [reference(*job) for job in jobs]
 
 
+@pytest.mark.parametrize("name", ["sha3-256", "sha3-512"])
+def test_a_hash_can_make_way_for_another(name):
+    rate, size = BY_NAME[name].rate, int(name[-3:]) // 8
+    message, other = random.Random(0).randbytes(3 * rate + 5), job("shake128", b"between", 400)
+
+    def after_another(*part):
+        # The other hash is long, so that this one's first block is waiting when it ends.
+        between, given = run([other, (name, *part)], Sponge(pausing=True))[0]
+        assert between == reference(*other)
+        return given
+
+    state = after_another(message[:rate], 200, "suspends")
+    state = after_another(state + message[rate : 3 * rate], 200, "resumes", "suspends")
+    assert after_another(state + message[3 * rate :], size, "resumes") == reference(
+        name, message, 0
+    )
+
+
 @pytest.mark.parametrize("name", BY_NAME)
 def test_cavp_files(name):
     jobs, expected = [], []
