@@ -25,7 +25,7 @@ _VARIANTS: list[tuple[str, dict[str, Any]]] = [
     ("newhope-1024-cca", {"masked": True}),
 ]
 #: The masked cores that are routed too. Each of the others would add an hour.
-_ROUTED_MASKED = ("newhope-1024-cpa", "newhope-usenix", "hila5")
+_ROUTED_MASKED = ("saber", "newhope-1024-cpa", "newhope-usenix", "hila5")
 _TRANSFORMS: list[dict[str, Any]] = [
     *({"butterflies": count} for count in (1, 4, 16)),
     {"q": 8380417, "butterflies": 4},
