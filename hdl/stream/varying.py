@@ -39,6 +39,9 @@ class Varying:
     def __mul__(self, other: int) -> "Varying":
         return Varying(self.variable, tuple(entry * other for entry in self.table))
 
+    def __floordiv__(self, other: int) -> "Varying":
+        return Varying(self.variable, tuple(entry // other for entry in self.table))
+
     @property
     def term(self) -> "Varying":
         """What is left without its least value, which many numbers have in common."""

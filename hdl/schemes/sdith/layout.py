@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
+from ...stream.packet import WORD_BYTES
 from ...stream.varying import Number, Varying, largest
 from ...symmetric.sponge import STATE_BYTES
 from .parameters import DIMENSIONS, LEAVES, VALUE_TAPE, Parameters, chunk, in_words
 from .units import REPETITION
 
 __all__: list[str] = []
+
+
+#: What is evaluated at the points: the two parts of S, Q, P, and the plain polynomials.
+VALUES = 5
 
 
 def _sum(a: Number, b: Number) -> Number:
@@ -25,6 +30,11 @@ class Run:
     size: int
     count: int = 1
     stride: int = 0
+
+    @property
+    def word(self) -> Number:
+        """The address of the word that it starts in."""
+        return self.at // WORD_BYTES
 
     def part(self, offset: Number, size: int | None = None) -> "Run":
         """The same part of each run. By default it goes on to the end."""
@@ -64,10 +74,8 @@ class Store:
         self.lists: dict[str, Run] = {}
         offset = 2 * p.digest
         for name, size in p.signature_parts.items():
-            self.lists[name], offset = (
-                self.signature.part(offset, p.tau * size),
-                offset + p.tau * size,
-            )
+            self.lists[name] = self.signature.part(offset, p.tau * size)
+            offset += p.tau * size
         self.path, self.commitment, self.aux, self.alpha, self.beta = map(
             self.own, self.lists.values()
         )
@@ -100,12 +108,12 @@ class Store:
         self.matrix = space.take(p.drawn(p.k * p.syndrome))
         self.s = space.take(p.m)
         self.r, self.epsilon = space.take(openings), space.take(openings)
-        # Each list takes one chunk or two.
-        self.powers = space.take(
-            max((p.block_length + 1) * p.points, 4 * chunk(openings) * p.sieves)
-        )
-        self.exported = space.take(DIMENSIONS * 8 * in_words(p.points))
-        self.triples = space.take(DIMENSIONS * (in_words(p.broadcast) + 8))
+        drawn = 4 * chunk(openings) if p.sieves else 2 * openings
+        self.powers = space.take(max((p.block_length + 1) * p.points, drawn))
+        #: Before the powers, their room holds the draws of r and epsilon: up to two chunks each.
+        self.challenges = self.powers.part(0, drawn)
+        self.exported = space.take(DIMENSIONS * VALUES * in_words(p.points))
+        self.triples = space.take(DIMENSIONS * (in_words(p.broadcast) + WORD_BYTES))
         self.scratch = space.take(in_words(max(p.block_length + 1, p.syndrome)))
         return space.end
 
@@ -119,6 +127,8 @@ class Store:
 
 
 class Banks:
+    """What each party's bank holds."""
+
     def __init__(self, p: Parameters) -> None:
         space = _Space()
         shares = space.take(p.tau * p.share)
@@ -128,6 +138,5 @@ class Banks:
         self.plain = [space.take(p.block_length + 1) for _ in range(p.d)]
         #: Before that, the first bank has the plain s_A there.
         self.s_a = Run(self.plain[0].at, p.k)
-        #: Values at the points: of the two parts of S, of Q, of P, and of the plain polynomials.
-        self.values = space.take(5 * in_words(p.points))
+        self.values = space.take(VALUES * in_words(p.points))
         self.size = space.end

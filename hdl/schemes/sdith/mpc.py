@@ -41,7 +41,7 @@ def broadcast(s: Steps, *, signing: bool) -> None:
 
 def _draw_challenges(s: Steps) -> None:
     store, size = s.store, s.store.r.size
-    tape = store.powers if s.p.sieves else store.powers.part(0, 2 * size)
+    tape = store.challenges
     s.expand(store.transcript.part(0, s.p.digest), tape)
     if s.p.sieves:
         two_chunks = 2 * chunk(size)

@@ -103,10 +103,8 @@ class Reader(wiring.Component):
             ]
 
         forward(m, compactor.o, buffered(m, "outlet", packed))
-        sinks, chosen = (
-            [getattr(self, f"to_{name}") for name in self.sinks],
-            Signal(len(self.sinks)),
-        )
+        sinks = [getattr(self, f"to_{name}") for name in self.sinks]
+        chosen = Signal(len(sinks))
         m.d.sync += chosen.eq(1 << job.sink)
         for sink, mine in zip(sinks, chosen, strict=True):
             m.d.comb += [sink.valid.eq(packed.valid & mine), sink.payload.eq(packed.payload)]

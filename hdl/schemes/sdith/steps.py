@@ -6,7 +6,7 @@ from typing import Any
 
 from ...stream.packet import WORD_BYTES, word_count
 from ...stream.sequencer import Step, once, repeated, start, wait_for
-from ...stream.varying import Number, Varying
+from ...stream.varying import Number, largest
 from ...symmetric.sponge import SpongeFunction
 from .checks import Check
 from .extension import Term
@@ -35,32 +35,18 @@ __all__: list[str] = []
 _IN_TURN = (READ, WRITE, AGGREGATE, LANES, EXPORT, EXTENSION, CHECK, SUPPORT, WITNESS)
 
 
+def _place(run: Run, size: Number) -> dict[str, Number]:
+    return {"at": run.at, "extent": size - 1, "count": run.count, "stride": run.stride}
+
+
 def read(
     run: Run, sink: str, *, size: Number | None = None, step: int = WORD_BYTES, **more: Any
 ) -> Step:
-    extent = (run.size if size is None else size) - 1
-    return start(
-        READ,
-        sink=sink,
-        at=run.at,
-        extent=extent,
-        count=run.count,
-        stride=run.stride,
-        step=step,
-        **more,
-    )
+    return start(READ, sink=sink, **_place(run, size or run.size), step=step, **more)
 
 
 def write(source: str, run: Run, **more: Any) -> Step:
-    return start(
-        WRITE,
-        source=source,
-        at=run.at,
-        extent=run.size - 1,
-        count=run.count,
-        stride=run.stride,
-        **more,
-    )
+    return start(WRITE, source=source, **_place(run, run.size), **more)
 
 
 def labelled(domain: int, index: Number, seeds: Run, closes: Closes = Closes.EACH) -> Step:
@@ -69,12 +55,6 @@ def labelled(domain: int, index: Number, seeds: Run, closes: Closes = Closes.EAC
 
 def hashing(function: SpongeFunction, size: int, count: int = 1, **flags: int) -> Step:
     return start(HASH, function=function, length=in_words(size), count=count, **flags)
-
-
-def _words(address: Number) -> Number:
-    if isinstance(address, int):
-        return address // WORD_BYTES
-    return Varying(address.variable, tuple(entry // WORD_BYTES for entry in address.table))
 
 
 class Steps:
@@ -131,18 +111,17 @@ class Steps:
             self.sieve(room, drawn)
         return drawn
 
-    def compute(
-        self, *terms: tuple[Term, Run], into: Run | None = None, first: bool = True
-    ) -> None:
-        """Sum ``terms``, or without ``first`` go on with the latest sum."""
+    def compute(self, *terms: tuple[Term, Run], into: Run) -> None:
+        """Sum ``terms``. A factor stands until the next one, through later sums too."""
+        first = True
         for n, (term, run) in enumerate(terms, start=1):
-            gives = into is not None and n == len(terms)
+            gives = n == len(terms)
             step = read(run, EXTENSION) & start(EXTENSION, term=term, first=first, gives=gives)
-            self.run(step & write(EXTENSION, into) if into and gives else step)
+            self.run(step & write(EXTENSION, into) if gives else step)
             first &= term is Term.FACTOR
 
     def add_to_banks(self, source: Run, place: Run, banks: Number, *, replaces: bool) -> None:
-        where = {"at": _words(place.at), "words": word_count(source.size), "banks": banks}
+        where = {"at": place.word, "words": word_count(source.size), "banks": banks}
         self.run(read(source, AGGREGATE) & start(AGGREGATE, **where, replaces=replaces))
 
     def gather_leaves(self, seeds: Run) -> None:
@@ -150,7 +129,7 @@ class Steps:
         self.run(
             hashing(p.xof, p.drawn(p.share), seeds.count, apart=1)
             & read(seeds, HASH, closes=Closes.EACH)
-            & start(AGGREGATE, at=_words(share.at), words=word_count(p.share), gathers=1)
+            & start(AGGREGATE, at=share.word, words=word_count(p.share), gathers=1)
         )
 
     def multiply(
@@ -160,15 +139,14 @@ class Steps:
         strips = Run(matrix.at, WORD_BYTES * vector.size, word_count(columns), WORD_BYTES)
         for group in range(-(-parties // self._parties)):
             rows = read(strips, LANES, step=columns, closes=Closes.EACH)
-            self.run(rows & start(LANES, at=vector.at, to=_words(result.at), group=group))
+            self.run(rows & start(LANES, at=vector.at, to=result.word, group=group))
 
     def export(self, place: Run, room: Run, banks: range = range(DIMENSIONS)) -> Run:
         """Copy the words that hold ``place`` from ``banks``. Returns where it then is, for each."""
-        first = place.at if isinstance(place.at, int) else place.at.table[0]
-        skipped = first % WORD_BYTES
+        skipped = largest(place.at) % WORD_BYTES
         size = in_words(skipped + place.size)
         source = start(
-            EXPORT, at=_words(place.at), words=word_count(size), bank=banks.start, count=len(banks)
+            EXPORT, at=place.word, words=word_count(size), bank=banks.start, count=len(banks)
         )
         self.run(source & write(EXPORT, room.part(0, size * len(banks))))
         return room.part(skipped, place.size).spread(len(banks), size)

@@ -68,11 +68,8 @@ class Witness(wiring.Component):
         issued: Any = Signal(_PASS)
         working = self._schedule(m, issued, ram.read_address)
 
-        read, p, q = (
-            delayed(m, issued, 1, "read"),
-            ram.read_data[:WORD_BITS],
-            ram.read_data[WORD_BITS:],
-        )
+        read = delayed(m, issued, 1, "read")
+        p, q = ram.read_data[:WORD_BITS], ram.read_data[WORD_BITS:]
         address = delayed(m, ram.read_address, 1, "address")
         source = staged(m, "source", Mux(read.from_q, q, p))
         carried = staged(m, "carried", Mux(address == 0, 0, source[-8:]))
