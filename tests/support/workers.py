@@ -21,7 +21,7 @@ def made_up(design):
     """Cycles for each operation, and area. More units are faster, up to a point, and larger."""
     options = design.options
     units = options["lanes"] + options.get("butterflies", 0)
-    in_luts = {"dsp": options.get("multipliers") == "lut", "bram": options["memories"] == "lut"}
+    in_luts = {"dsp": options.get("multipliers") == "lut", "bram": options.get("memories") == "lut"}
     lut = 5000 + 100 * units + 150 * units * in_luts["dsp"] + 4000 * in_luts["bram"]
     area = {"lut": lut, "ff": 700, "dsp": units * (not in_luts["dsp"]), "bram": 10}
     area["bram"] *= not in_luts["bram"]
