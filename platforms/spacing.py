@@ -5,8 +5,8 @@ empty tiles around it, but several side by side stall. It has no setting for thi
 or fourth row of tiles is filled with LUTs that have no wires.
 
 It also places multipliers last, and if they are many, some land across the chip from their
-registers. So they get their sites first: a few dozen around the middle, and more from left to
-right. They go in the order of their names, or in a small design by the factor that they share.
+registers. So they get their sites first: in a large design from left to right, in the order of
+their names; in another around the middle, with those that share a factor side by side.
 """
 
 import json
@@ -25,7 +25,6 @@ _CROWDED = 37_500
 #: Enough multipliers for some to stray, and few enough to gather in two rows.
 _GATHERED = range(24, 49)
 _MIDDLE_X, _MIDDLE_ROWS = 63, (34, 58)
-_MULTIPLIER = "MULT18X18D"
 
 
 @dataclass(frozen=True)
@@ -36,19 +35,14 @@ class Spacing:
     def apply(self, netlist: Path) -> None:
         design = json.loads(netlist.read_bytes())
         (top,) = (module for module in design["modules"].values() if "top" in module["attributes"])
-        sites, multipliers = self.multipliers, []
-        # A masked core keeps a module for each share.
-        for _, module in sorted(design["modules"].items()):
-            own = [
-                cell for _, cell in sorted(module["cells"].items()) if cell["type"] == _MULTIPLIER
-            ]
-            if not self.spacers:
-                own.sort(key=lambda cell: str(cell["connections"]["A0"]))
-            multipliers += own
-        if 2 * len(multipliers) > len(sites):
-            for n, cell in enumerate(multipliers):
-                cell["attributes"]["BEL"] = sites[n * len(sites) // len(multipliers)]
-        top["cells"] |= {f"$spacer/{site}": _spacer(site) for site in self.spacers}
+        cells, sites = top["cells"], self.multipliers
+        names = sorted(name for name, cell in cells.items() if cell["type"] == "MULT18X18D")
+        if not self.spacers:
+            names.sort(key=lambda name: str(cells[name]["connections"]["A0"]))
+        if 2 * len(names) > len(sites):
+            for n, name in enumerate(names):
+                cells[name]["attributes"]["BEL"] = sites[n * len(sites) // len(names)]
+        cells |= {f"$spacer/{site}": _spacer(site) for site in self.spacers}
         netlist.write_text(json.dumps(design), encoding="utf-8")
 
 
@@ -66,14 +60,14 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
     matches = (re.search(r"R(\d+)C(\d+):(\w+)", name) for name in names)
     tiles = sorted((int(match[2]), int(match[1]), match[3]) for match in matches if match)
     sites = [(x, y, kind[-1]) for x, y, kind in tiles if re.fullmatch("MIB_DSP[0145]", kind)]
-    if multipliers in _GATHERED:
+    if luts not in _SPREAD:
         middle = [site for site in sites if site[1] in _MIDDLE_ROWS]
         nearest = sorted(middle, key=lambda site: abs(site[0] - _MIDDLE_X))[:multipliers]
-        sites = sorted(nearest, key=lambda site: (site[1], site[0]))
+        return Spacing([], _named(sorted(nearest, key=lambda site: (site[1], site[0]))))
     spacers = [
         f"X{x}/Y{y}/SLICE{letter}.K{half}"
         for x, y, kind in tiles
-        if luts in _SPREAD and kind == "PLC2" and y % (3 if luts < _CROWDED else 4) == 0
+        if kind == "PLC2" and y % (3 if luts < _CROWDED else 4) == 0
         for letter in "ABCD"
         for half in "01"
     ]

@@ -153,17 +153,6 @@ def sites_given(tmp_path, cells, luts):
     return [after[name]["attributes"].get("BEL") for name in cells]
 
 
-def test_each_share_has_its_multipliers_in_a_row_of_its_own(tmp_path):
-    cells = {f"m{n}": {"type": "MULT18X18D", "attributes": {}} for n in range(20)}
-    modules = {f"share{n}": {"attributes": {}, "cells": cells} for n in range(2)}
-    modules["top"], netlist = {"attributes": {"top": 1}, "cells": {}}, tmp_path / "top.json"
-    netlist.write_text(json.dumps({"modules": modules}))
-    spacing.spacing_for("LFE5U-85F", 50_000, 40).apply(netlist)
-    *shares, _ = json.loads(netlist.read_text())["modules"].values()
-    rows = [{c["attributes"]["BEL"].split("/")[1] for c in s["cells"].values()} for s in shares]
-    assert rows == [{"Y34"}, {"Y58"}]
-
-
 @pytest.mark.parametrize(("count", "placed"), [(78, 0), (79, 79), (156, 156)])
 def test_many_multipliers_get_a_site_each(tmp_path, count, placed):
     cells = {f"m{n}": {"type": "MULT18X18D", "attributes": {}} for n in range(count)}
