@@ -245,9 +245,10 @@ def _paper(report: Report) -> str:
 
 
 def _sizes(report: Report) -> str:
+    packets = list(dict.fromkeys(name for row in report["rows"] for name in row["bytes"]))
     return _table(
         _name(row)
-        | {name.replace("_", " ").capitalize(): size for name, size in row["bytes"].items()}
+        | {name.replace("_", " ").capitalize(): row["bytes"].get(name) for name in packets}
         | {"RAM bits": row["ram_bits"]}
         | {"Toggles, millions": {op: _millions(count) for op, count in row["toggles"].items()}}
         for row in whole_rows(report)
