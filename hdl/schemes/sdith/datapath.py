@@ -32,11 +32,11 @@ from .support import Support
 from .units import (
     AGGREGATE,
     CHECK,
-    EXPORT,
     EXTENSION,
     HASH,
     HIDDEN,
     HOST,
+    HYPERCUBE,
     LANES,
     READ,
     REPETITION,
@@ -95,7 +95,7 @@ class SdithEngine(Engine):
                 p.field, commands(AGGREGATE), depth=depth, streams=len(pool.digests)
             ),
             LANES: PartyLanes(p.field, depth=depth, lanes=lanes),
-            EXPORT: Hypercube(p.field, commands(EXPORT), depth=depth, share=p.share, users=2),
+            HYPERCUBE: Hypercube(p.field, commands(HYPERCUBE), depth=depth, share=p.share, users=2),
             EXTENSION: ExtensionUnit(p),
             VERDICT: Verdict(),
         }
@@ -113,7 +113,7 @@ class SdithEngine(Engine):
         share_wipe(m, self.wipe, *self._with_rams)
         wiring.connect(m, units[READ].store, self._store.read)
         wiring.connect(m, units[WRITE].store, self._store.write)
-        for name, port in zip((AGGREGATE, LANES), units[EXPORT].users, strict=True):
+        for name, port in zip((AGGREGATE, LANES), units[HYPERCUBE].users, strict=True):
             wiring.connect(m, units[name].banks, port)
         hidden = units[CHECK].hidden if CHECK in units else Const(0, DIMENSIONS)
         m.d.comb += [units[name].hidden.eq(hidden) for name in (AGGREGATE, EXTENSION)]
@@ -157,7 +157,7 @@ class SdithEngine(Engine):
             m.d.comb += reader.message.payload.eq(Cat(link.operands.payload, link.ending))
         sinks = {name: unit.i for name, unit in units.items() if hasattr(unit, "i")}
         sinks |= {HOST: link.results, WRITE: writer.from_read}
-        sources = {name: units[name].o for name in (EXPORT, EXTENSION, WITNESS) if name in units}
+        sources = {name: units[name].o for name in (HYPERCUBE, EXTENSION, WITNESS) if name in units}
         sources |= {HOST: operands, HASH: digest}
         if CHECK in units:
             offer(m, pool.o, digest, units[CHECK].digest)

@@ -16,11 +16,11 @@ from .reader import Closes, Lead
 from .units import (
     AGGREGATE,
     CHECK,
-    EXPORT,
     EXTENSION,
     FILL,
     HASH,
     HOST,
+    HYPERCUBE,
     LANES,
     READ,
     SUPPORT,
@@ -32,7 +32,7 @@ from .units import (
 __all__: list[str] = []
 
 #: A step waits for these. A hash may go on through many steps, and the verdict until the end.
-_IN_TURN = (READ, WRITE, AGGREGATE, LANES, EXPORT, EXTENSION, CHECK, SUPPORT, WITNESS)
+_IN_TURN = (READ, WRITE, AGGREGATE, LANES, HYPERCUBE, EXTENSION, CHECK, SUPPORT, WITNESS)
 
 
 def _place(run: Run, size: Number) -> dict[str, Number]:
@@ -146,7 +146,7 @@ class Steps:
         skipped = largest(place.at) % WORD_BYTES
         size = in_words(skipped + place.size)
         source = start(
-            EXPORT, at=place.word, words=word_count(size), bank=banks.start, count=len(banks)
+            HYPERCUBE, at=place.word, words=word_count(size), bank=banks.start, count=len(banks)
         )
-        self.run(source & write(EXPORT, room.part(0, size * len(banks))))
+        self.run(source & write(HYPERCUBE, room.part(0, size * len(banks))))
         return room.part(skipped, place.size).spread(len(banks), size)

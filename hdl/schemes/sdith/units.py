@@ -8,7 +8,7 @@ from .parameters import LEAVES
 __all__: list[str] = []
 
 READ, WRITE, HASH, CHECK, VERDICT = "read", "write", "hash", "check", "verdict"
-AGGREGATE, LANES, EXPORT, EXTENSION = "aggregate", "lanes", "export", "extension"
+AGGREGATE, LANES, HYPERCUBE, EXTENSION = "aggregate", "lanes", "hypercube", "extension"
 SUPPORT, WITNESS = "support", "witness"
 #: The other ends of the reader and the writer.
 HOST, FILL, VANISHING = "host", "fill", "vanishing"
