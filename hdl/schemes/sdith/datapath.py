@@ -23,7 +23,7 @@ from .hypercube import Hypercube
 from .keygen import keygen
 from .lanes import PartyLanes
 from .layout import Banks, Store
-from .parameters import DIMENSIONS, INDEX_BYTES, Parameters
+from .parameters import DIMENSIONS, Parameters
 from .reader import Reader
 from .sieve import Sieve
 from .signing import sign_offline, sign_online, verify
@@ -84,9 +84,7 @@ class SdithEngine(Engine):
         p, store, commands = self._p, Store(self._p), self._commands
         depth = word_count(Banks(p).size)
         assert isinstance(store.salt.at, int)
-        pool = SpongePool(
-            commands(HASH), cores=keccaks, longest_in_batch=1 + p.digest + INDEX_BYTES + p.seed
-        )
+        pool = SpongePool(commands(HASH), cores=keccaks, longest_in_batch=p.labelled_seed)
         units = {
             READ: Reader(p, commands(READ), size=store.size, salt=store.salt.at),
             WRITE: Writer(p, commands(WRITE), size=store.size),

@@ -1,14 +1,14 @@
 """The fewest cycles that SDitH could take, by counting."""
 
 from ...symmetric.keccak import ROUNDS
-from .parameters import DIMENSIONS, INDEX_BYTES, LAST_LEAF, LEAVES, Parameters
+from .parameters import DIMENSIONS, LAST_LEAF, LEAVES, Parameters
 
 __all__: list[str] = []
 
 
 def floor(p: Parameters, keccaks: int, lanes: int) -> dict[str, int]:
     """The rounds over the Keccak cores, or if more, the multiplications over the lanes."""
-    label, hashed = 1 + p.digest + INDEX_BYTES + p.seed, p.hash.permutations
+    label, hashed = p.labelled_seed, p.hash.permutations
 
     def drawn(elements: int) -> int:
         return p.xof.permutations(p.seed, -(-elements * 256 // p.field.order))

@@ -80,6 +80,11 @@ class Parameters(Category):
         return 2 * self.seed
 
     @property
+    def labelled_seed(self) -> int:
+        """What a node's hash takes: the domain, the salt, the indices and the seed."""
+        return 1 + self.digest + INDEX_BYTES + self.seed
+
+    @property
     def block_length(self) -> int:
         return self.m // self.d
 
