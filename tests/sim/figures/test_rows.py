@@ -63,8 +63,8 @@ def test_cycles_are_the_mean_of_twenty_checked_cases():
 
 
 def test_a_wrong_answer_gives_no_cycles(monkeypatch):
-    def altered(entry, number):
-        values = model_record(entry, number).values
+    def altered(entry, number, **sizes):
+        values = model_record(entry, number, **sizes).values
         return Record(number, values | {"ss": flip(values["ss"], 9)} if number == 7 else values)
 
     monkeypatch.setattr(cycles, "model_record", altered)
