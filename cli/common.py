@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..hdl import Design, InputError, catalog
-from ..hdl.bus import BUSES, DEFAULT_BUS
+from ..hdl.bus import BUSES, DEFAULT_BUS, PROCESSOR_BUSES
 from ..hdl.bus.frames import DEFAULT_BAUD
 from ..hdl.design import DEFAULT_PRESET, Entry, Setting
 from ..sim.engines import DEFAULT_ENGINE, ENGINES
@@ -40,7 +40,13 @@ def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_bus_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--bus", choices=list(BUSES), default=DEFAULT_BUS, type=str.lower)
+    parser.add_argument(
+        "--bus", choices=list(BUSES), type=str.lower, help="default: axis, or for an extension cfu"
+    )
+
+
+def chosen_bus(args: argparse.Namespace, design: Design) -> str:
+    return args.bus or (PROCESSOR_BUSES[0] if design.instruction_sets else DEFAULT_BUS)
 
 
 def add_baud_argument(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..hdl import InputError, catalog
-from ..hdl.bus import BUSES, DEFAULT_BUS, require_bus
+from ..hdl.bus import CORE_BUSES, DEFAULT_BUS, require_bus
 from ..platforms.boards.catalog import find_board
 from ..platforms.boards.families import FAMILIES
 from ..platforms.export import describe
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for figure in LIMITED:
         add(f"--max-{figure}", type=float, metavar="N", help="in the target's units")
     add("--target", choices=list(TARGETS), type=str.lower, help="default: xc7, or the board's")
-    add("--bus", choices=list(BUSES), type=str.lower, help="default: axis, or on a board uart")
+    add("--bus", choices=CORE_BUSES, type=str.lower, help="default: axis, or on a board uart")
     add("--plot", type=Path, metavar="FILE", help="default: build/CORE/explore.png")
     add_worker_arguments(parser)
 

@@ -9,6 +9,8 @@ from ..hdl.bus import BUSES
 from ..hdl.design import PRESETS, Entry, Option
 from ..hdl.errors import describe_choices
 from ..platforms.boards.catalog import BOARDS
+from ..platforms.firmware.program import standing_of, tiers_of
+from ..platforms.firmware.schemes import SCHEMES
 from ..platforms.synthesis import TARGETS
 from .common import print_json, print_table
 
@@ -52,10 +54,12 @@ def _presets(entry: Entry) -> str:
 def run(args: argparse.Namespace) -> int:
     sections = {"cores": catalog.CORES, "blocks": catalog.BLOCKS}
     if args.json:
-        listing = {title: list(map(_describe, entries)) for title, entries in sections.items()}
+        every = sections | {"extensions": catalog.EXTENSIONS}
+        listing = {title: list(map(_describe, entries)) for title, entries in every.items()}
         print_json(
             {
                 **listing,
+                "firmware": {scheme: tiers_of(scheme) for scheme in SCHEMES},
                 "targets": list(TARGETS),
                 "buses": list(BUSES),
                 "boards": [board.name for board in BOARDS],
@@ -77,6 +81,10 @@ def run(args: argparse.Namespace) -> int:
         print()
     print("Cores with --masked, which keeps only decaps:")
     print_table([(e.name, e.standing, _presets(e.masked)) for e in catalog.CORES if e.masked])
+    print("\nRISC-V extensions, for --bus cfu or pcpi:")
+    print_table([(e.name, e.standing, e.summary) for e in catalog.EXTENSIONS])
+    print("\nFirmware, for bench and for generate --tier:")
+    print_table([(scheme, standing_of(scheme), ", ".join(tiers_of(scheme))) for scheme in SCHEMES])
     print("\nBoards:")
     print_table([(b.name, b.platform.device, f"{b.mhz:g} MHz") for b in BOARDS])
     print(f"\nBuses: {', '.join(BUSES)}")

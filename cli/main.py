@@ -15,6 +15,7 @@ from ..platforms.tools import progress
 from ..sim import ProtocolError
 from ..sim.leakage import SecretSteers
 from . import (
+    bench,
     bitstream,
     explore,
     flash,
@@ -39,6 +40,7 @@ _VERBS = {
     "leakage": leakage,
     "report": report,
     "explore": explore,
+    "bench": bench,
     "bitstream": bitstream,
     "flash": flash,
     "selftest": selftest,

@@ -18,6 +18,7 @@ from ..sim.figures.baseline import (
 from ..sim.figures.plan import full_plan, quick_plan
 from ..sim.figures.report import FILES, Report, make_report, reusing, write_report
 from ..sim.figures.rows import AREA, Build, Measure
+from ..sim.riscv.bench import read_bench
 from ..sim.simulation import require_core
 from .common import add_worker_arguments, print_json, print_table
 
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--baseline", type=Path, metavar="FILE", help="fail if a figure has grown since this")
     add("--update-baseline", action="store_true", help="write the baseline instead")
     add("--reuse", type=Path, metavar="FILE", help="keep the rows of a report.json that still hold")
+    add("--bench", type=Path, metavar="FILE", help="take in what bench --json printed")
     add_worker_arguments(parser)
 
 
@@ -41,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
     plan = _plan(args)
     if args.reuse:
         plan = reusing(plan, read_report(args.reuse, "the report"))
+    bench = args.bench and read_bench(args.bench)
     for name in FILES:
         check_writable(args.output / name, folder=False)
     path, baseline = args.baseline or (COMMITTED if args.quick else None), None
@@ -53,6 +56,7 @@ def run(args: argparse.Namespace) -> int:
 
     with open_workers(args.jobs, args.scheduler) as workers:
         report = make_report(plan, workers)
+    report["bench"] = bench
     if baseline is not None:
         report["failures"] += regressions(report["rows"], baseline)
     written = write_report(report, args.output)

@@ -6,7 +6,14 @@ from typing import Any
 from ..hdl import InputError
 from ..platforms import synthesize
 from ..platforms.synthesis import TARGETS
-from .common import add_bus_argument, add_design_arguments, chosen_design, print_json, print_table
+from .common import (
+    add_bus_argument,
+    add_design_arguments,
+    chosen_bus,
+    chosen_design,
+    print_json,
+    print_table,
+)
 
 __all__: list[str] = []
 
@@ -24,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     if args.seeds is not None and not (args.route and 1 <= args.seeds <= 100):
         raise InputError("--seeds needs --route, and a number from 1 to 100")
     seeds = range(1, (args.seeds or 1) + 1) if args.route else ()
-    report = synthesize(design, args.target, bus=args.bus, seeds=seeds)
+    report = synthesize(design, args.target, bus=chosen_bus(args, design), seeds=seeds)
     if args.json:
         print_json(report)
     else:

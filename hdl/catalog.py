@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from amaranth.lib import wiring
 
 from . import blocks
+from .blocks import extensions
 from .bus import DEFAULT_BUS, on_bus
 from .design import DEFAULT_PRESET, Design, Entry, Setting
 from .errors import InputError
@@ -19,6 +20,8 @@ CORES = tuple(
     for entry in family.entries()
 )
 BLOCKS = tuple(blocks.entries())
+EXTENSIONS = tuple(extensions.entries())
+_ALL = CORES + BLOCKS + EXTENSIONS
 
 
 def _squash(name: str) -> str:
@@ -27,9 +30,7 @@ def _squash(name: str) -> str:
     return re.sub(r"^(e?frodo)(?:kem)?(\d+(?:shake|aes|trivium))(?:128)?$", r"\1\2", letters)
 
 
-_BY_NAME = {
-    _squash(name): entry for entry in CORES + BLOCKS for name in (entry.name, *entry.aliases)
-}
+_BY_NAME = {_squash(name): entry for entry in _ALL for name in (entry.name, *entry.aliases)}
 
 
 def lookup(name: str) -> Entry | None:
@@ -75,5 +76,5 @@ def core(
 def find(name: str) -> Entry:
     if entry := lookup(name):
         return entry
-    known = ", ".join(entry.name for entry in CORES + BLOCKS)
+    known = ", ".join(entry.name for entry in _ALL)
     raise InputError(f"there is no core or block {name!r}; choose from {known}")

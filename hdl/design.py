@@ -8,6 +8,7 @@ from typing import Any
 from amaranth.lib import wiring
 
 from .errors import InputError, require_choice
+from .instructions import InstructionSet
 from .stream.protocol import Operation
 
 __all__ = ["Design", "Standing"]
@@ -41,7 +42,7 @@ MEMORIES = Option("memories", ("bram", "lut"), "where the memories go", frees="b
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Entry:
-    """A core, which has ``operations``, or a building block, which has none."""
+    """A core, which has ``operations``, or else a building block or a RISC-V extension."""
 
     name: str
     summary: str
@@ -65,6 +66,8 @@ class Entry:
     flagship: bool = False
     #: Whether a key may serve just one exchange, because chosen ciphertexts break the scheme.
     cpa_only: bool = False
+    #: Those of a RISC-V extension.
+    instruction_sets: tuple[InstructionSet, ...] = ()
 
     @property
     def label(self) -> str:
@@ -151,6 +154,10 @@ class Design:
     def label(self) -> str:
         """The name, told apart from that of the same core unmasked."""
         return self._entry.label
+
+    @property
+    def instruction_sets(self) -> tuple[InstructionSet, ...]:
+        return self._entry.instruction_sets
 
     def create(self) -> wiring.Component:
         """New hardware, to add to a module as a submodule."""

@@ -14,6 +14,7 @@ __all__: list[str] = []
 
 _ROOT = Path(__file__).parents[1]
 _PACKAGES = ("hdl", "platforms", "sim")
+_SOURCES = (".py", ".c", ".cc", ".h", ".in", ".ld")
 
 
 def tool_versions() -> dict[str, str]:
@@ -28,9 +29,7 @@ def fingerprint() -> str:
     """A digest of the source and the tools: two installations with the same one measure alike."""
     digest = hashlib.sha256(repr(tool_versions()).encode())
     files = (p for name in _PACKAGES for p in (_ROOT / name).rglob("*"))
-    for path in sorted(
-        p.relative_to(_ROOT).as_posix() for p in files if p.suffix in (".py", ".cc")
-    ):
+    for path in sorted(p.relative_to(_ROOT).as_posix() for p in files if p.suffix in _SOURCES):
         digest.update(repr((path, (_ROOT / path).read_text(encoding="utf-8"))).encode())
     return digest.hexdigest()
 

@@ -43,8 +43,8 @@ def montgomery_product(
         reduced = staged(m, f"{name}_high", product[bits:]) - (multiple * q)[bits:]
     else:
         first, second = modulus.digits
-        half = _clear_digit(modulus, product, first)[: 2 * bits - first + 1]
-        reduced = _clear_digit(modulus, staged(m, f"{name}_half", half.as_signed()), second)
+        half = clear_digit(modulus, product, first)[: 2 * bits - first + 1]
+        reduced = clear_digit(modulus, staged(m, f"{name}_half", half.as_signed()), second)
     for _ in range(unhurried + modulus.is_split):
         reduced = staged(m, f"{name}_reduced", reduced[: bits + 1])
     return staged(m, name, wrap(modulus, reduced))
@@ -61,7 +61,7 @@ def _in_parts(m: Module, name: str, a: Value, b: Value) -> Value:
     return Cat(low[:narrow], upper)[: len(a) + len(b)]
 
 
-def _clear_digit(modulus: Modulus, value: Value, digit: int) -> Value:
+def clear_digit(modulus: Modulus, value: Value, digit: int) -> Value:
     """Take away the multiple of q that makes ``value``'s low bits zero, and drop them."""
     q, low = modulus.q, value[:digit]
     if modulus.reduction is Reduction.SHIFTS:

@@ -5,6 +5,7 @@ from amaranth.lib import wiring
 from ..design import Design
 from ..errors import InputError, require_choice
 from .axi_lite import AxiLiteCore
+from .processors import Cfu, Pcpi
 from .uart_core import UartCore
 from .wishbone import WishboneCore
 
@@ -16,13 +17,21 @@ BUSES = {
     "axi-lite": AxiLiteCore,
     "wishbone": WishboneCore,
     "uart": UartCore,
+    "cfu": Cfu,
+    "pcpi": Pcpi,
 }
 REGISTER_BUSES = ("axi-lite", "wishbone")
+PROCESSOR_BUSES = ("cfu", "pcpi")
+CORE_BUSES = tuple(bus for bus in BUSES if bus not in PROCESSOR_BUSES)
 
 
 def require_bus(design: Design, bus: str) -> None:
     require_choice("the bus", bus, list(BUSES))
-    if bus != DEFAULT_BUS and not design.operations:
+    if design.instruction_sets:
+        require_choice("an extension's bus", bus, [*PROCESSOR_BUSES, DEFAULT_BUS])
+    elif design.operations:
+        require_choice("a core's bus", bus, CORE_BUSES)
+    elif bus != DEFAULT_BUS:
         raise InputError(f"{design.name} is a building block, which has only its own streams")
 
 

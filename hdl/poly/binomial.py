@@ -15,7 +15,7 @@ from .ring import Beats
 __all__: list[str] = []
 
 
-def _difference(field: Value, hold: Callable[[Value], Value] = lambda count: count) -> Value:
+def difference_of_ones(field: Value, hold: Callable[[Value], Value] = lambda count: count) -> Value:
     """The ones in the low half of ``field``, less those in the high half."""
     eta = len(field) // 2
     if len(field) > TABLE_BITS:
@@ -62,9 +62,9 @@ class BinomialSampler(wiring.Component):
         slow = widest > TABLE_BITS and not narrower
         with pipeline(m, unpacker.o, self.o, 2 + slow):
             for lane, field in enumerate(beat.data):
-                value = _difference(field, *[partial(staged, m, f"ones{lane}")] * slow)
+                value = difference_of_ones(field, *[partial(staged, m, f"ones{lane}")] * slow)
                 for eta in narrower:
-                    value = Mux(beat.bits == 2 * eta, _difference(field[-2 * eta :]), value)
+                    value = Mux(beat.bits == 2 * eta, difference_of_ones(field[-2 * eta :]), value)
                 sample = Signal(signed(sign.bit_length()), name=f"sample{lane}")
                 m.d.sync += [
                     sample.eq(value),

@@ -76,6 +76,16 @@ def offer(m: Module, source: Stream, first: Stream, second: Stream) -> None:
     m.d.comb += source.ready.eq(first.ready | second.ready)
 
 
+def merge(m: Module, sources: Sequence[Stream], sink: Stream) -> None:
+    """Give ``sink`` the payloads of sources that are never valid at once, and else zero."""
+    payloads = (Mux(source.valid, Value.cast(source.payload), 0) for source in sources)
+    m.d.comb += [
+        sink.valid.eq(Cat(source.valid for source in sources).any()),
+        Value.cast(sink.payload).eq(reduce(or_, payloads)),
+        *(source.ready.eq(sink.ready) for source in sources),
+    ]
+
+
 def broadcast(m: Module, source: Stream, sinks: Sequence[Stream], chosen: Signal) -> None:
     """Offer each payload to the sinks whose bit in ``chosen`` is set, until all have taken it."""
     served = Signal.like(chosen)

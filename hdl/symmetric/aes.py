@@ -17,7 +17,7 @@ ROUNDS = {128: 10, 256: 14}
 STAGE_COUNTS = {128: (1, 2, 5, 10), 256: (1, 2, 7, 14)}
 
 
-def _sbox() -> list[int]:
+def sbox() -> list[int]:
     powers = [1]  # of 3, which generates the field
     for _ in range(254):
         x = powers[-1]
@@ -31,13 +31,13 @@ def _bytes(value: Value) -> list[Value]:
     return [value[n : n + 8] for n in range(0, len(value), 8)]
 
 
-def _double(byte: Value) -> Value:
+def double(byte: Value) -> Value:
     return Cat(0, byte[:7]) ^ Mux(byte[7], 0x1B, 0)
 
 
 def _substitute(m: Module, name: str, value: Value, enable: Value | int) -> list[Value]:
     """The S-box of each byte, through a register. The table is logic, not a RAM."""
-    table = memory.Memory(shape=8, depth=256, init=_sbox(), attrs={"rom_style": "logic"})
+    table = memory.Memory(shape=8, depth=256, init=sbox(), attrs={"rom_style": "logic"})
     m.submodules[name] = table
     substituted = []
     for octet in _bytes(value):
@@ -56,7 +56,7 @@ def _mix_columns(octets: list[Value]) -> list[Value]:
     for column in range(0, 16, 4):
         a = octets[column : column + 4]
         pairs = [a[n] ^ a[(n + 1) % 4] for n in range(4)]
-        mixed += [_double(pairs[n]) ^ a[(n + 1) % 4] ^ pairs[(n + 2) % 4] for n in range(4)]
+        mixed += [double(pairs[n]) ^ a[(n + 1) % 4] ^ pairs[(n + 2) % 4] for n in range(4)]
     return mixed
 
 
@@ -137,7 +137,7 @@ class Aes(wiring.Component):
             m.d.sync += [
                 old.eq(new) for old, new in zip(keys, [*keys[1:], Cat(words)], strict=True)
             ]
-            doubled = _double(constant)
+            doubled = double(constant)
             m.d.sync += constant.eq(Mux(plain, doubled, constant) if long else doubled)
             m.d.sync += [plain.eq(~plain)] * long
             with m.If(constant == (0x40 if long else 0x36)):

@@ -37,7 +37,7 @@ SHA_256 = Sha2Function("sha-256", 32, 64, ((2, 13, 22), (6, 11, 25), (7, 18, 3),
 SHA_512 = Sha2Function("sha-512", 64, 80, ((28, 34, 39), (14, 18, 41), (1, 8, 7), (19, 61, 6)))
 
 
-def _root_fractions(degree: int, many: int) -> list[int]:
+def root_fractions(degree: int, many: int) -> list[int]:
     """The first 64 bits after the point, of a root of each of the first primes."""
     primes = (n for n in count(2) if all(n % factor for factor in range(2, isqrt(n) + 1)))
 
@@ -114,7 +114,7 @@ class Sha2(Primitive):
         rounds = max(function.rounds for function in self.functions)
         last = choose(self.chosen, [Const(function.rounds - 1) for function in self.functions])
         number, final = Signal(range(rounds)), Signal()
-        constant = read_rom(m, "constants", WORD_BITS, _root_fractions(3, rounds), number)
+        constant = read_rom(m, "constants", WORD_BITS, root_fractions(3, rounds), number)
 
         addend, made, ends = new_stream(WORD_BITS + 1, "addend"), Signal(), Signal()
         loading = number < _BLOCK_WORDS
@@ -143,7 +143,7 @@ class Sha2(Primitive):
     def _compress(self, m: Module, addend: Stream, adding: Signal) -> list[Signal]:
         """The hash's words. Sums shift into them and the working words alike, two at a time."""
         work = [Signal(WORD_BITS, name=name) for name in "abcdefgh"]
-        initial = _root_fractions(2, len(work))
+        initial = root_fractions(2, len(work))
         hashed = [Signal(WORD_BITS, name=f"hash{n}", init=word) for n, word in enumerate(initial)]
         a, b, c, d, e, f, g, h = work
 

@@ -93,6 +93,7 @@ def _splitting_call(top: str, op: Operation, plain: Operation) -> str:
 {_prototype(top, plain)}
 {{
     struct {{
+        uint32_t alignment;
 {members}    }} held;
     size_t n;
     int status = 0;

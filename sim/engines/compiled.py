@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...hdl import Design
 from ...platforms.verilog import Verilog, emit
-from .compiler import build_simulator
+from .compiler import EVERY_WIRE, Recipe, build_simulator
 from .link import Link, Waveform, Word, find_probes
 
 __all__: list[str] = []
@@ -73,8 +73,8 @@ class VerilogLink(Link):
 
     def __init__(self, verilog: Verilog, waveform: Waveform | None = None) -> None:
         super().__init__()
-        every_wire = bool(waveform and waveform.signals)
-        self._library = _load(build_simulator(verilog.text, verilog.top, every_wire=every_wire))
+        recipe = EVERY_WIRE if waveform and waveform.signals else Recipe()
+        self._library = _load(build_simulator(verilog.text, verilog.top, recipe))
         self._bench = self._library.bench_create()
         self._output = (_Word * _OUTPUT_WORDS)()
 

@@ -11,31 +11,18 @@ from ...platforms.files import write_files
 from ...platforms.points import Point
 from .report import REPORT_VERSION, Report
 from .rows import AREA, Row
+from .stored import read_versioned
 
 __all__: list[str] = []
 
 COMMITTED = Path(__file__).with_suffix(".json")
 AREA_PERCENT = 3
 _IDENTITY = ("core", "ops", "masked")
-_LARGEST_FILE = 1 << 26
 
 
 def read_report(path: Path, what: str) -> Report:
     """A ``report.json``, or a baseline. ``what`` names it in errors."""
-    try:
-        with path.open("rb") as file:
-            stored = json.loads(file.read(_LARGEST_FILE))
-    except OSError as error:
-        raise InputError(f"cannot read {what} {path}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{what} {path} is not JSON: {error}") from None
-    if not isinstance(stored, dict) or not isinstance(stored.get("rows"), list):
-        raise InputError(f"{what} {path} has no rows; give a report.json")
-    if (version := stored.get("format_version")) != REPORT_VERSION:
-        raise InputError(
-            f"{path} has format_version {version!r}; this pqhdl reads {REPORT_VERSION}"
-        )
-    return stored
+    return read_versioned(path, what, REPORT_VERSION)
 
 
 def read_baseline(path: Path) -> list[Row]:

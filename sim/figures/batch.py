@@ -1,6 +1,6 @@
 """Running many jobs: each is done once, and none can end the others."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -8,11 +8,11 @@ from ...platforms.files import cache_folder, cached_json
 from ...platforms.provenance import fingerprint
 from ...platforms.tools import progress
 from ...platforms.workers import Workers
-from .rows import Build, Measure, Row
+from .seals import Row
 
 __all__: list[str] = []
 
-Job = TypeVar("Job", bound=Measure | Build)
+Job = TypeVar("Job", bound=Callable[[], Row])
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def run_jobs(jobs: Iterable[Job], workers: Workers) -> Iterator[Outcome[Job]]:
         yield _finish(workers)
 
 
-def _inputs(job: Measure | Build) -> list[str]:
+def _inputs(job: object) -> list[str]:
     return [repr(job), fingerprint()]
 
 

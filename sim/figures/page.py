@@ -9,6 +9,7 @@ from typing import Any
 
 from ...hdl import catalog
 from ...platforms.points import Point
+from .firmware import firmware_lines
 from .peers import EXCHANGE, Peer, counterpart, cycles_of, rates_of
 from .rows import AREA, Row, whole
 
@@ -264,6 +265,15 @@ def _transforms(report: Report) -> str:
     )
 
 
+def _firmware(report: Report) -> str:
+    parts, rows = [], (report.get("bench") or {}).get("rows", [])
+    for cpu, group in groupby(rows, itemgetter("cpu")):
+        runs = list(group)
+        size = f", of {bare:,} LUT" if (bare := runs[0]["cpu_lut"]) else ""
+        parts += [f"### On {_text(cpu)}{size}", _table(firmware_lines(runs))]
+    return "\n\n".join(parts)
+
+
 _BODIES: dict[str, Callable[[Report], str]] = {
     "Failed": _failures,
     "Cycles and area": _cores,
@@ -274,6 +284,7 @@ _BODIES: dict[str, Callable[[Report], str]] = {
     "Boards": _boards,
     "Peers": _peers,
     "The FrodoKEM paper's table": _paper,
+    "Firmware on RISC-V": _firmware,
     "Sizes and energy": _sizes,
     "The NTT block": _transforms,
 }

@@ -55,7 +55,7 @@ class FrodoKem:
         seed_a = self._hash(z, 16)
         noise = self.sample(self._hash(b"\x5f" + seed_se, 2 * 16 * n))
         s_transposed, e = noise[: 8 * n].reshape(8, n), noise[8 * n :].reshape(n, 8)
-        public_key = seed_a + self.pack(self._matrix(seed_a) @ s_transposed.T + e)
+        public_key = seed_a + self.pack(self.matrix(seed_a) @ s_transposed.T + e)
         stored = s_transposed.astype("<i2").tobytes()
         return public_key, s + public_key + stored + self._hash(public_key, self._key)
 
@@ -82,14 +82,14 @@ class FrodoKem:
         seed_se, k = derived[: self._seed_se], derived[self._seed_se :]
         noise = self.sample(self._hash(b"\x96" + seed_se, 2 * (16 * n + 64)))
         s, e1, e2 = (part.reshape(8, -1) for part in np.split(noise, [8 * n, 16 * n]))
-        b_prime = s @ self._matrix(seed_a) + e1
+        b_prime = s @ self.matrix(seed_a) + e1
         c = s @ self.unpack(b).reshape(n, 8) + e2 + self.encode(mu).reshape(8, 8)
         return self.pack(b_prime) + self.pack(c) + salt, k
 
     def _hash(self, message: bytes, size: int) -> bytes:
         return self._shake(message).digest(size)
 
-    def _matrix(self, seed: bytes) -> Matrix:
+    def matrix(self, seed: bytes) -> Matrix:
         n = self.n
         numbers = [i.to_bytes(2, "little") for i in range(n)]
         if self._generator == "shake":

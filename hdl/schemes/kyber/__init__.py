@@ -29,7 +29,7 @@ class _Variant:
     options: dict[Option, Sequence[int]] = field(default_factory=dict)
 
 
-_TURBO_128, _TURBO_256 = turboshake(0x07)
+TURBO = _TURBO_128, _TURBO_256 = turboshake(0x07)
 _VARIANTS = (
     _Variant("", "SHA-3", Standing.WITHDRAWN, Symmetric()),
     _Variant(
@@ -56,13 +56,24 @@ _VARIANTS = (
 )
 
 
-def _entry(variant: _Variant, p: Parameters) -> Entry:
+def _sets() -> Iterator[tuple[str, _Variant, Parameters]]:
+    for variant in _VARIANTS:
+        for p in variant.sets:
+            name = f"kyber-{p.k * p.ring.n}{variant.ending}"
+            yield name, variant, replace(p, symmetric=variant.symmetric, key_draws=2)
+
+
+def parameter_sets() -> dict[str, Parameters]:
+    return {name: p for name, _, p in _sets()}
+
+
+def _entry(name: str, variant: _Variant, p: Parameters) -> Entry:
     size = p.k * p.ring.n
     plain = kem_entry(
         p,
         KyberEngine,
         KyberProgram,
-        name=f"kyber-{size}{variant.ending}",
+        name=name,
         summary=f"Kyber-{size} of round 3, with {variant.primitives}",
         standing=variant.standing,
         options=(*options(8), *variant.options),
@@ -75,6 +86,4 @@ def _entry(variant: _Variant, p: Parameters) -> Entry:
 
 
 def entries() -> Iterator[Entry]:
-    for variant in _VARIANTS:
-        for p in variant.sets:
-            yield _entry(variant, replace(p, symmetric=variant.symmetric, key_draws=2))
+    return (_entry(*each) for each in _sets())

@@ -1,0 +1,172 @@
+"""The RISC-V extensions: for each scheme and tier, the units that its firmware uses."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ..design import Entry, Standing
+from ..instructions import InstructionSet
+from ..masking import Sharing, lattice
+from ..poly.ring import Ring
+from ..riscv import masked, matrices, packed, polynomials, steps, symmetric
+from ..riscv.extension import Extension, with_wipe
+from ..riscv.masked import Conversion
+from ..riscv.polynomials import RingOptions
+from ..riscv.unit import Unit
+from ..schemes.frodo.parameters import LEVEL_OF
+from ..schemes.kyber import TURBO
+from ..schemes.mlkem import parameters as kyber
+from ..schemes.newhope import parameters as newhope
+from ..schemes.saber import parameters as saber
+from ..schemes.saber.masked import round_product
+from ..symmetric.aes_ctr import AES_256_CTR, AesCtr
+from ..symmetric.ascon import ASCON_XOF_V12, Ascon
+from ..symmetric.digests import Digests
+from ..symmetric.sha2 import SHA_256, SHA_512, Sha2
+from ..symmetric.sponge import SHA3_256, SHA3_512, SHAKE128, SHAKE256, Sponge, SpongeFunction
+from .entry import block
+
+__all__: list[str] = []
+
+#: An endless digest is asked for with a length of over a block.
+_ENDLESS: dict[str, Any] = {"longest_digest": 0xFF, "whole_words": True, "endless": True}
+
+
+@dataclass(frozen=True)
+class _Part:
+    isa: InstructionSet
+    build: Callable[[], Unit]
+
+
+def _hash(functions: Sequence[Any], build: Callable[[], Any]) -> _Part:
+    isa = symmetric.hash_instructions(functions)
+    return _Part(isa, partial(symmetric.Hash, isa, build))
+
+
+def _sponge(*functions: SpongeFunction) -> _Part:
+    return _hash(functions, partial(Sponge, functions, **_ENDLESS))
+
+
+def _ring(ring: Ring, etas: set[int], slots: int, uniform: tuple[int, int] | None = None) -> _Part:
+    options = RingOptions(ring=ring, slots=slots, etas=sorted(etas), uniform=uniform)
+    return _Part(polynomials.RING, partial(polynomials.Polynomials, options))
+
+
+def _sampling(p: Any) -> tuple[int, int]:
+    return p.sampling.length, p.sampling.bits
+
+
+def _masked(functions: Sequence[SpongeFunction], **conversions: Conversion) -> _Part:
+    isa = masked.masked_instructions(functions, conversions)
+    return _Part(isa, partial(masked.MaskedUnits, functions, conversions))
+
+
+def _sampler(q: int, eta: int) -> Conversion:
+    halves = dict.fromkeys(("plus", "minus"), Sharing.boolean(eta))
+    return Conversion(lambda plus, minus: lattice.binomial([*plus, *minus], q), halves)
+
+
+def _rounding(q: int, function: Callable[..., Any]) -> Conversion:
+    return Conversion(function, {"x": Sharing.modulo(q), "bits": Sharing.boolean(4)})
+
+
+def _entry(name: str, summary: str, standing: Standing, *parts: _Part) -> Entry:
+    def build() -> Extension:
+        return Extension([part.build() for part in parts])
+
+    sets = with_wipe([part.isa for part in parts])
+    entry = block(f"riscv-{name}", summary, standing, build, {})
+    return replace(entry, instruction_sets=sets, is_masked=name.endswith("masked"))
+
+
+def _instructions() -> Iterator[Entry]:
+    arithmetic = _Part(packed.KYBER, partial(packed.KyberArithmetic, kyber.RING.modulus))
+    aes, sha256 = _Part(steps.AES, steps.AesStep), _Part(steps.SHA256, steps.Sha256Step)
+    dot = _Part(packed.FRODO, packed.FrodoArithmetic)
+    sneik = _Part(steps.SNEIK, steps.SneikStep)
+    yield _entry("kyber", "packed arithmetic modulo 3329", Standing.STANDARD, arithmetic)
+    yield _entry("aes-sha2", "steps of AES and SHA-256", Standing.STANDARD, aes, sha256)
+    summary = "packed arithmetic modulo 3329, and steps of AES and SHA-256"
+    yield _entry("kyber-90s", summary, Standing.WITHDRAWN, arithmetic, aes, sha256)
+    yield _entry("frodo-shake", "a packed multiply-add", Standing.CANDIDATE, dot)
+    summary = "a packed multiply-add, and steps of AES"
+    yield _entry("frodo-aes", summary, Standing.CANDIDATE, dot, aes)
+    yield _entry("sneik", "the two halves of SNEIK's step", Standing.WITHDRAWN, sneik)
+
+
+def _kyber() -> Iterator[Entry]:
+    sets, q = kyber.PARAMETER_SETS, kyber.RING.modulus.q
+    etas = {eta for p in sets for eta in (p.eta1, p.eta2)}
+    ring = _ring(kyber.RING, etas, max(p.k for p in sets), _sampling(sets[0]))
+    sha3 = _sponge(SHA3_256, SHA3_512, SHAKE128, SHAKE256)
+    variants: Mapping[str, tuple[str, Standing, _Part]] = {
+        "": ("Keccak", Standing.STANDARD, sha3),
+        "-90s": (
+            "AES-256, SHA-2",
+            Standing.WITHDRAWN,
+            _hash(
+                [SHA_256, SHA_512, AES_256_CTR], lambda: Digests([Sha2(), AesCtr(1)], **_ENDLESS)
+            ),
+        ),
+        "-turbo": ("TurboSHAKE", Standing.NON_STANDARD, _sponge(*TURBO)),
+        "-ascon": (
+            "Ascon",
+            Standing.NON_STANDARD,
+            _hash([ASCON_XOF_V12], lambda: Digests([Ascon([ASCON_XOF_V12])], **_ENDLESS)),
+        ),
+    }
+    for ending, (primitives, standing, hashes) in variants.items():
+        summary = f"{primitives}, and the NTT, products and samplers of Kyber"
+        yield _entry(f"kyber{ending}-accelerated", summary, standing, hashes, ring)
+    widest = max(p.du for p in sets)
+    shares = _masked(
+        (SHA3_512, SHAKE256),
+        sample=_sampler(q, max(etas)),
+        round=_rounding(q, lambda x, bits: lattice.compress(x, q, widest, kept=bits)),
+        expand=Conversion(partial(lattice.expand_bit, q=q), {"bit": Sharing.boolean(1)}),
+    )
+    summary = "Kyber's accelerators, and masked units for decapsulation"
+    yield _entry("kyber-masked", summary, Standing.STANDARD, sha3, ring, shares)
+
+
+def _saber() -> Iterator[Entry]:
+    sets, modulus = saber.PARAMETER_SETS, saber.RING.modulus
+    ring = _ring(saber.RING, {p.eta for p in sets}, max(p.rank for p in sets))
+    functions = SHA3_256, SHA3_512, SHAKE128
+    summary = "Keccak, and the NTT, products and sampler of Saber"
+    yield _entry("saber-accelerated", summary, Standing.WITHDRAWN, _sponge(*functions), ring)
+    # The firmware adds each set's rounding itself.
+    rounding = partial(round_product, modulus=modulus, rounding={})
+    shares = _masked(
+        functions,
+        sample=_sampler(modulus.q, 8),
+        round=Conversion(lambda x: rounding(x, []), {"x": Sharing.modulo(modulus.q)}),
+    )
+    summary = "Saber's accelerators, and masked units for decapsulation"
+    yield _entry("saber-masked", summary, Standing.WITHDRAWN, _sponge(*functions), ring, shares)
+
+
+def _others() -> Iterator[Entry]:
+    for p in newhope.PARAMETER_SETS:
+        if p.version is newhope.Version.CCA:
+            yield _entry(
+                f"newhope-{p.ring.n}-accelerated",
+                f"Keccak, and the NTT, products and samplers of NewHope-{p.ring.n}",
+                Standing.WITHDRAWN,
+                _sponge(SHAKE128, SHAKE256),
+                _ring(p.ring, {p.eta}, 1, _sampling(p)),
+            )
+    level = LEVEL_OF[640]
+    lanes = _Part(matrices.MATRIX, partial(matrices.Matrices, n=level.n, table=level.table))
+    frodo, aes = (_sponge(level.hash), lanes), _Part(symmetric.CIPHER, symmetric.Cipher)
+    summary = "Keccak, and the lanes and sampler of FrodoKEM-640"
+    yield _entry("frodo-shake-accelerated", summary, Standing.CANDIDATE, *frodo)
+    yield _entry("frodo-aes-accelerated", f"AES, {summary}", Standing.CANDIDATE, *frodo, aes)
+    permutation = _Part(symmetric.PERMUTATION, symmetric.SneikPermutation)
+    yield _entry("sneik-accelerated", "SNEIK's permutation", Standing.WITHDRAWN, permutation)
+
+
+def entries() -> Iterator[Entry]:
+    for group in (_instructions, _kyber, _saber, _others):
+        yield from group()

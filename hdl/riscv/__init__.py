@@ -1,0 +1,1 @@
+"""Units behind custom RISC-V instructions."""

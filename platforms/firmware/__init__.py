@@ -1,0 +1,1 @@
+"""C for a RISC-V processor, with or without an extension."""

@@ -1,0 +1,27 @@
+"""Writing a scheme's firmware beside the hardware of its tier."""
+
+import json
+from pathlib import Path
+
+from ..export import MANIFEST, MANIFEST_VERSION, exported, generator
+from ..files import check_writable, write_files
+from .program import INTERFACE, Firmware
+
+__all__: list[str] = []
+
+_FOLDER = "firmware"
+
+
+def generate_firmware(firmware: Firmware, folder: Path, *, bus: str, prefix: str) -> None:
+    """As ``generate``, with a folder of C. Its one source finds its headers by itself."""
+    check_writable(folder, folder=True)
+    if hardware := firmware.hardware:
+        manifest, files = exported(hardware, bus=bus, prefix=prefix)
+    else:
+        manifest = {"format_version": MANIFEST_VERSION, "generator": generator()}
+        manifest, files = manifest | {"top": None, "files": [], "options": {}, "operations": {}}, {}
+    sources = firmware.files(f"../{manifest.get('c_header')}")
+    manifest |= {"scheme": firmware.scheme, "tier": firmware.tier}
+    manifest |= {"firmware": f"{_FOLDER}/{firmware.source}", "interface": f"{_FOLDER}/{INTERFACE}"}
+    files |= {f"{_FOLDER}/{name}": text for name, text in sources.items()}
+    write_files(folder, {**files, MANIFEST: json.dumps(manifest, indent=2) + "\n"})

@@ -1,0 +1,33 @@
+"""The bench's rows as tables: a line for each scheme and tier."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from .seals import Row
+
+__all__: list[str] = []
+
+
+def firmware_lines(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
+    for (scheme, tier, masked), group in groupby(rows, itemgetter("scheme", "tier", "masked")):
+        runs = list(group)
+        first, added, bare = runs[0], runs[0]["added_lut"], runs[0]["cpu_lut"]
+        apart = first["standing"] == "non-standard" or scheme == "sneik"
+        yield {
+            "Scheme": scheme + f" ({first['standing']})" * apart,
+            "Tier": tier + ", masked" * (masked and tier != "masked"),
+            "Cycles": {run["operation"]: run["cycles"] for run in runs},
+            "Speed-up": {run["operation"]: _short(run["speed_up"]) for run in runs},
+            "Code": first["code_bytes"],
+            "Stack": max(run["stack_bytes"] for run in runs),
+            "Added LUT": added,
+            "Of the CPU, %": round(100 * added / bare) if added is not None and bare else None,
+            "DSP": first["added_dsp"],
+            "BRAM": first["added_bram"],
+        }
+
+
+def _short(ratio: float | None) -> float | None:
+    return ratio and float(f"{ratio:.3g}")

@@ -1,0 +1,171 @@
+"""A processor's RTL and a tier's hardware in the compiled simulator, running C calls."""
+
+import ctypes
+import random
+import re
+import struct
+from collections.abc import Sequence
+from ctypes import c_int, c_size_t, c_uint32, c_void_p
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...hdl import Design
+from ...platforms.soc.templates import fill
+from ...platforms.verilog import emit
+from ..engines.compiler import Recipe, build_simulator
+from ..host import ProtocolError
+from .image import MAILBOX, Image
+from .processors import Processor
+
+__all__: list[str] = []
+
+HARNESS = Path(__file__).with_name("harness.cc")
+#: A wire whose bits have several drivers would look like a loop, and halve the speed or worse.
+_PASSES = "opt_expr; opt_muxtree; opt_merge; opt_clean -purge; splitnets -driver; opt_clean"
+_RAM_BYTES = 0x4_0000
+_ARGUMENTS = 10
+_RETURNED = 1
+#: Fills all free RAM, so that what a call wrote can be told.
+_PAINT = 0xA5
+_GUARD_BYTES = 32
+#: Python gets to see an interrupt between slices.
+_SLICE_CYCLES = 1 << 19
+
+_ABSENT = {
+    "cfu": "assign cfu_cmd_ready = 1, cfu_rsp_valid = 0, cfu_rsp_payload_outputs_0 = 0;",
+    "pcpi": "assign pcpi_wr = 0, pcpi_rd = 0, pcpi_wait = 0, pcpi_ready = 0;",
+    "wishbone": "assign core_ack = 0, core_data = 0;",
+}
+_CORE_PINS = {
+    "wb_adr": "address[11:2]",
+    "wb_dat_w": "write_data",
+    "wb_dat_r": "core_data",
+    "wb_sel": "write_mask",
+    "wb_we": "io_write",
+    "wb_cyc": "io_valid && !at_bench",
+    "wb_stb": "io_valid && !at_bench",
+    "wb_ack": "core_ack",
+    "zeroize": "1'b0",
+    "irq": "",
+}
+
+
+def system_verilog(processor: Processor, hardware: Design | None) -> str:
+    absent, lines, text = {bus: _ABSENT[bus] for bus in (processor.bus, "wishbone")}, [], ""
+    if hardware:
+        bus = "wishbone" if hardware.operations else processor.bus
+        del absent[bus]
+        verilog = emit(hardware, bus)
+        header = re.search(
+            rf"^module {verilog.top}\((.*?)\);", verilog.text, re.MULTILINE | re.DOTALL
+        )
+        pins = re.findall(r"\w+", header[1] if header else "")
+        wires = ", ".join(f".{pin}({_CORE_PINS.get(pin, pin)})" for pin in pins)
+        lines, text = [f"{verilog.top} hardware ({wires});"], verilog.text
+    package = __package__ or ""
+    wiring = fill(package, f"{processor.name}.v")
+    system = fill(
+        package, "system.v", processor=wiring, hardware="\n".join([*lines, *absent.values()])
+    )
+    return system + text + processor.verilog()
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """Memory that a call may write, and what it holds at first. It may start off a word."""
+
+    contents: bytes
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Returned:
+    status: int
+    #: What each :class:`Buffer` then held.
+    buffers: list[bytes]
+    cycles: int
+    stack_bytes: int
+
+
+#: A number, or a pointer to bytes that must stay as they are, or to a buffer.
+Argument = int | bytes | Buffer
+
+
+class Machine:
+    """Each call starts from a reset, and so with empty caches."""
+
+    def __init__(self, processor: Processor, hardware: Design | None) -> None:
+        verilog = system_verilog(processor, hardware)
+        sets = hardware.instruction_sets if hardware else ()
+        large = hardware and (hardware.operations or any(isa.has_state for isa in sets))
+        path = build_simulator(verilog, "system", Recipe(HARNESS, _PASSES, 1, thorough=not large))
+        self._library = library = ctypes.CDLL(str(path))
+        library.system_create.restype = library.system_ram.restype = c_void_p
+        library.system_destroy.argtypes = library.system_ram.argtypes = [c_void_p]
+        library.system_cycles.argtypes, library.system_cycles.restype = [c_void_p], c_uint32
+        library.system_reset.argtypes = library.system_run.argtypes = [c_void_p, c_uint32]
+        library.system_idle.argtypes = [c_void_p, c_uint32]
+        library.system_state.argtypes = [c_void_p, c_void_p, c_int]
+        library.system_state.restype = c_size_t
+        self._system = library.system_create()
+
+    def close(self) -> None:
+        system, self._system = self._system, None
+        self._library.system_destroy(system)
+
+    def state(self, after: int = 0) -> bytes:
+        """The registers and RAMs of the tier's hardware, ``after`` so many more cycles."""
+        self._library.system_idle(self._system, after)
+        words = (c_uint32 * self._library.system_state(self._system, None, False))()
+        self._library.system_state(self._system, words, False)
+        return bytes(words)
+
+    def scramble(self, seed: int) -> None:
+        """Give them all random values, as power-up may."""
+        noise = random.Random(seed).randbytes(len(self.state()))
+        self._library.system_state(self._system, noise, True)
+
+    def call(
+        self, image: Image, function: str, *arguments: Argument, seed: int = 1, limit: int = 2**31
+    ) -> Returned:
+        """``seed`` starts the bench's random generator. A call may take ``limit`` cycles."""
+        before = bytearray([_PAINT]) * _RAM_BYTES
+        before[: len(image.contents)] = image.contents
+        values, places = _lay_out(before, arguments)
+        mail = [image.functions.index(function), *values, *[0] * (_ARGUMENTS - len(values))]
+        struct.pack_into(f"<{len(mail)}I", before, MAILBOX, *mail)
+
+        library, ram = self._library, self._library.system_ram(self._system)
+        library.system_reset(self._system, seed)
+        ctypes.memmove(ram, bytes(before), _RAM_BYTES)
+        slices = (
+            library.system_run(self._system, _SLICE_CYCLES) for _ in range(0, limit, _SLICE_CYCLES)
+        )
+        if (ended := next(filter(None, slices), None)) != _RETURNED:
+            raise ProtocolError(f"{function} {'trapped' if ended else 'did not return'}")
+
+        after = ctypes.string_at(ram, _RAM_BYTES)
+        stack = after[len(image.contents) : MAILBOX].lstrip(bytes([_PAINT]))
+        for place in (slice(MAILBOX - len(stack), MAILBOX + 4), *places):
+            before[place] = after[place]
+        if before != after:
+            raise ProtocolError(f"{function} wrote outside its stack and its results")
+        (status,) = struct.unpack_from("<i", after, MAILBOX)
+        cycles = library.system_cycles(self._system)
+        return Returned(status, [after[place] for place in places], cycles, -(-len(stack) // 4) * 4)
+
+
+def _lay_out(ram: bytearray, arguments: Sequence[Argument]) -> tuple[list[int], list[slice]]:
+    """Gives the arguments as numbers, and where the buffers lie."""
+    free, values, places = MAILBOX + 4 * (_ARGUMENTS + 1), [], []
+    for argument in arguments:
+        if isinstance(argument, int):
+            values.append(argument)
+            continue
+        buffer = argument if isinstance(argument, Buffer) else Buffer(argument)
+        start = (free // _GUARD_BYTES + 2) * _GUARD_BYTES + buffer.offset
+        free = start + len(buffer.contents)
+        ram[start:free] = buffer.contents
+        values.append(start)
+        places += [slice(start, free)] * (buffer is argument)
+    return values, places

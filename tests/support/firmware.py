@@ -1,0 +1,94 @@
+"""Firmware on a processor's RTL, or compiled for this machine."""
+
+import ctypes
+import random
+import re
+from functools import cache
+from pathlib import Path
+
+from pqhdl.hdl import catalog
+from pqhdl.platforms.files import cached
+from pqhdl.platforms.firmware.program import Firmware
+from pqhdl.sim.kat.records import model_record
+from pqhdl.sim.riscv.image import build_firmware
+from pqhdl.sim.riscv.machine import Buffer, Machine, Returned
+from pqhdl.sim.riscv.processors import PROCESSORS
+from pqhdl.sim.riscv.workloads import kem_workload
+from support.tools import require, run
+
+#: In place of a processor's name.
+NATIVE = "native"
+
+
+@cache
+def machine(cpu, hardware):
+    return Machine(PROCESSORS[cpu], hardware)
+
+
+class Native:
+    """Has a machine's ``call``, for the tier that needs no RISC-V."""
+
+    def __init__(self, firmware):
+        require("cc")
+        files = firmware.files(None)
+        flags = ["-O1", "-std=c99", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
+
+        def build(folder):
+            for name, text in files.items():
+                (folder / name).write_text(text)
+            run("cc", *flags, firmware.source, "-o", "firmware.so", cwd=folder)
+
+        folder = cached("native", [repr(files), *flags], build)
+        self._library = ctypes.CDLL(str(Path(folder, "firmware.so")))
+
+    def call(self, image, function, *arguments):
+        values, views = [], []
+        for argument in arguments:
+            if isinstance(argument, int):
+                values.append(ctypes.c_size_t(argument))
+                continue
+            buffer = argument if isinstance(argument, Buffer) else Buffer(argument)
+            memory = bytearray(bytes(buffer.offset) + buffer.contents + bytes(32))
+            kind = ctypes.c_char * len(buffer.contents)
+            values.append(kind.from_buffer(memory, buffer.offset))
+            views += [values[-1]] * (buffer is argument)
+        status = getattr(self._library, function)(*values)
+        return Returned(status, list(map(bytes, views)), 0, 0)
+
+
+class Program:
+    def __init__(self, scheme, tier, cpu="vexriscv", masked=False):
+        self.firmware = Firmware(scheme, tier, masked or tier == "masked")
+        self._draw = random.Random(0).randbytes
+        if cpu == NATIVE:
+            self.machine, self.image = Native(self.firmware), None
+        else:
+            self.machine = machine(cpu, self.firmware.hardware)
+            self.image = build_firmware(self.firmware, PROCESSORS[cpu])
+
+    def call(self, function, *arguments):
+        return self.machine.call(self.image, f"pqhdl_{function}", *arguments)
+
+    def has(self, operation):
+        return any(op.name == operation for op in self.firmware.operations)
+
+    def workload(self, operation, operands, results=()):
+        (op,) = (op for op in self.firmware.operations if op.name == operation)
+        return kem_workload(op, operands, results, self._draw)
+
+    def check(self, operation, operands, results):
+        """Gives the cycles."""
+        return self.workload(operation, operands, results).run(self.machine, self.image).cycles
+
+    def attempt(self, operation, *operands):
+        work = self.workload(operation, operands)
+        return self.machine.call(self.image, work.function, *work.arguments)
+
+    def record(self, count=0):
+        return model_record(catalog.find(self.firmware.scheme), count).values
+
+
+def lwc_records(path):
+    """Those of a file in the format of NIST's lightweight competition. Values are text."""
+    blocks = path.read_text().strip().split("\n\n")
+    return [dict(re.findall(r"^(\w+) = ?(\w*)", block, re.MULTILINE)) for block in blocks]
