@@ -25,6 +25,7 @@ _PASSES = "opt_expr; opt_muxtree; opt_merge; opt_clean -purge; splitnets -driver
 _RAM_BYTES = 0x4_0000
 _ARGUMENTS = 10
 _RETURNED = 1
+_RANDOM_SEED = 1
 #: Fills all free RAM, so that what a call wrote can be told.
 _PAINT = 0xA5
 _GUARD_BYTES = 32
@@ -126,17 +127,22 @@ class Machine:
         self._library.system_state(self._system, noise, True)
 
     def call(
-        self, image: Image, function: str, *arguments: Argument, seed: int = 1, limit: int = 2**31
+        self,
+        image: Image,
+        function: str,
+        *arguments: Argument,
+        warm: bool = False,
+        limit: int = 2**31,
     ) -> Returned:
-        """``seed`` starts the bench's random generator. A call may take ``limit`` cycles."""
+        """If ``warm``, it calls twice and times the second. It waits for ``limit`` cycles."""
         before = bytearray([_PAINT]) * _RAM_BYTES
         before[: len(image.contents)] = image.contents
         values, places = _lay_out(before, arguments)
-        mail = [image.functions.index(function), *values, *[0] * (_ARGUMENTS - len(values))]
+        mail = [image.functions.index(function), warm, *values, *[0] * (_ARGUMENTS - len(values))]
         struct.pack_into(f"<{len(mail)}I", before, MAILBOX, *mail)
 
         library, ram = self._library, self._library.system_ram(self._system)
-        library.system_reset(self._system, seed)
+        library.system_reset(self._system, _RANDOM_SEED)
         ctypes.memmove(ram, bytes(before), _RAM_BYTES)
         slices = (
             library.system_run(self._system, _SLICE_CYCLES) for _ in range(0, limit, _SLICE_CYCLES)
@@ -157,7 +163,7 @@ class Machine:
 
 def _lay_out(ram: bytearray, arguments: Sequence[Argument]) -> tuple[list[int], list[slice]]:
     """Gives the arguments as numbers, and where the buffers lie."""
-    free, values, places = MAILBOX + 4 * (_ARGUMENTS + 1), [], []
+    free, values, places = MAILBOX + 4 * (_ARGUMENTS + 2), [], []
     for argument in arguments:
         if isinstance(argument, int):
             values.append(argument)

@@ -1,4 +1,4 @@
-/* Makes the one call that the mailbox asks for, between two marks of the bench's counter. */
+/* Makes the call that the mailbox asks for, between two marks of the bench's counter. */
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,10 +24,13 @@ OUTSIDE __attribute__((used)) static void run(void)
     u *mail = (u *)MAILBOX;
     if (pqhdl_init()) trapped();
     call *function = calls[mail[0]];
-    BENCH = COUNTING;
-    u status = function(mail[1], mail[2], mail[3], mail[4], mail[5], mail[6], mail[7], mail[8],
-                        mail[9], mail[10]);
-    BENCH = 0;
+    u a[10], status, untimed = mail[1];
+    for (int n = 0; n < 10; n++) a[n] = ((volatile u *)mail)[n + 2];
+    do {
+        BENCH = untimed ? 0 : COUNTING;
+        status = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9]);
+        BENCH = 0;
+    } while (untimed--);
     mail[0] = status;
     __asm__ volatile("" ::: "memory");
     for (;;) BENCH = RETURNED;

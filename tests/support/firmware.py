@@ -41,7 +41,7 @@ class Native:
         folder = cached("native", [repr(files), *flags], build)
         self._library = ctypes.CDLL(str(Path(folder, "firmware.so")))
 
-    def call(self, image, function, *arguments):
+    def call(self, image, function, *arguments, warm=False):
         values, views = [], []
         for argument in arguments:
             if isinstance(argument, int):
@@ -52,7 +52,8 @@ class Native:
             kind = ctypes.c_char * len(buffer.contents)
             values.append(kind.from_buffer(memory, buffer.offset))
             views += [values[-1]] * (buffer is argument)
-        status = getattr(self._library, function)(*values)
+        for _ in range(1 + warm):
+            status = getattr(self._library, function)(*values)
         return Returned(status, list(map(bytes, views)), 0, 0)
 
 

@@ -143,11 +143,10 @@ FUNCTION void aes_encrypt(const aes_key *key, word (*blocks)[4])
     transpose_bits(state);
 
     add_key(state, key->rounds[0]);
-    ROLLED for (unsigned round = 1;; round++) {
+    ROLLED for (unsigned round = 1; round <= AES_ROUNDS; round++) {
         substitute(state[0], state[0], 0);
         ROLLED for (unsigned r = 1; r < 4; r++) substitute(state[r], state[r], 32 - 8 * r);
-        if (round == AES_ROUNDS) break;
-        mix_and_add_key(state, key->rounds[round]);
+        if (round < AES_ROUNDS) mix_and_add_key(state, key->rounds[round]);
     }
     add_key(state, key->rounds[AES_ROUNDS]);
 

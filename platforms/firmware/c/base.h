@@ -31,6 +31,15 @@ INLINE uint32_t opaque(uint32_t x)
     return x;
 }
 
+/* y ^ two left rotations of x. A shift's result comes a cycle late on VexRiscv, and the compiler
+ * does not know, so all four are made before any is used. */
+INLINE uint32_t with_rotations(uint32_t y, uint32_t x, unsigned first, unsigned second)
+{
+    uint32_t a = x << first, b = x >> (32 - first), c = x << second, d = x >> (32 - second);
+    __asm__("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+    return opaque(y ^ (a | b)) ^ (c | d);
+}
+
 /* Keeps loads ahead of custom instructions, and stores behind them: VexRiscv holds one until any
  * load or store before it has retired. */
 INLINE void fence_run(void) { __asm__ volatile("" ::: "memory"); }

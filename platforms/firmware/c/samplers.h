@@ -68,7 +68,7 @@ FUNCTION void uniform_read(coefficient *out, stream *s)
     for (size_t size = sizeof words; next < kept + UNIFORM_RUN; size = 24) {
         stream_read(s, words, size);
         const uint32_t *in = words, *end = in + size / 4;
-        ROLLED for (; in < end && next < kept + UNIFORM_RUN; in += 6) {
+        ROLLED for (; (in < end) & (next < kept + UNIFORM_RUN); in += 6) {
             uint32_t group[6];
             UNROLLED for (unsigned n = 0; n < 6; n++) group[n] = in[n];
             UNROLLED for (unsigned n = 0; n < candidates; n++) {

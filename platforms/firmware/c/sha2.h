@@ -18,27 +18,17 @@ typedef struct {
 #define plus_sigma0 pqrv_sha256_sigma0
 #define plus_sigma1 pqrv_sha256_sigma1
 #else
-INLINE uint32_t turned(uint32_t x, unsigned a, unsigned b)
-{
-    return rotate_left(x, 32 - a) ^ rotate_left(x, 32 - b);
-}
-INLINE uint32_t plus_sum0(uint32_t t, uint32_t x)
-{
-    return t + (turned(x, 2, 13) ^ rotate_left(x, 10));
-}
-INLINE uint32_t plus_sum1(uint32_t t, uint32_t x)
-{
-    return t + (turned(x, 6, 11) ^ rotate_left(x, 7));
-}
-INLINE uint32_t plus_sigma0(uint32_t t, uint32_t x) { return t + (turned(x, 7, 18) ^ x >> 3); }
-INLINE uint32_t plus_sigma1(uint32_t t, uint32_t x) { return t + (turned(x, 17, 19) ^ x >> 10); }
+#define plus_sum0(t, x) ((t) + with_rotations(rotate_left(x, 10), x, 30, 19))
+#define plus_sum1(t, x) ((t) + with_rotations(rotate_left(x, 7), x, 26, 21))
+#define plus_sigma0(t, x) ((t) + with_rotations((x) >> 3, x, 25, 14))
+#define plus_sigma1(t, x) ((t) + with_rotations((x) >> 10, x, 15, 13))
 #endif
 
 FUNCTION void sha256_compress(uint32_t *chain, const word *block)
 {
     uint32_t w[16], added[64], s[8];
     UNROLLED for (unsigned n = 0; n < 16; n++) w[n] = __builtin_bswap32(block[n]);
-    ROLLED for (unsigned first = 0;; first += 16) {
+    ROLLED for (unsigned first = 0; first < 64; first += 16) {
         UNROLLED for (unsigned n = 0; n < 16; n++)
             added[first + n] = w[n] + sha256_constants[first + n];
         if (first == 48) break;
@@ -63,7 +53,7 @@ FUNCTION void sha256_compress(uint32_t *chain, const word *block)
     UNROLLED for (unsigned n = 0; n < 8; n++) chain[n] += s[n];
 }
 
-INLINE uint64_t turned64(uint64_t x, unsigned a, unsigned b)
+INLINE uint64_t turned(uint64_t x, unsigned a, unsigned b)
 {
     return rotate_left64(x, 64 - a) ^ rotate_left64(x, 64 - b);
 }
@@ -75,16 +65,16 @@ FUNCTION void sha512_compress(uint64_t *chain, const word *block)
     for (unsigned n = 0; n < 16; n++)
         w[n] = __builtin_bswap64((uint64_t)block[2 * n + 1] << 32 | block[2 * n]);
     ROLLED for (uint64_t *x = w + 16; x < w + 80; x++)
-        *x = x[-16] + (turned64(x[-15], 1, 8) ^ x[-15] >> 7) + x[-7]
-             + (turned64(x[-2], 19, 61) ^ x[-2] >> 6);
+        *x = x[-16] + (turned(x[-15], 1, 8) ^ x[-15] >> 7) + x[-7]
+             + (turned(x[-2], 19, 61) ^ x[-2] >> 6);
 
     uint64_t a = chain[0], b = chain[1], c = chain[2], d = chain[3];
     uint64_t e = chain[4], f = chain[5], g = chain[6], h = chain[7];
     _Pragma("GCC unroll 4") for (unsigned n = 0; n < 80; n++) {
-        uint64_t t = h + (turned64(e, 14, 18) ^ rotate_left64(e, 23)) + (g ^ (e & (f ^ g)))
+        uint64_t t = h + (turned(e, 14, 18) ^ rotate_left64(e, 23)) + (g ^ (e & (f ^ g)))
                      + sha512_constants[n] + w[n];
         h = g, g = f, f = e, e = d + t;
-        t += (turned64(a, 28, 34) ^ rotate_left64(a, 25)) + (b ^ ((a ^ b) & (b ^ c)));
+        t += (turned(a, 28, 34) ^ rotate_left64(a, 25)) + (b ^ ((a ^ b) & (b ^ c)));
         d = c, c = b, b = a, a = t;
     }
     chain[0] += a, chain[1] += b, chain[2] += c, chain[3] += d;

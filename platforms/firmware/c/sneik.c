@@ -26,12 +26,15 @@ FUNCTION void permute(word *state, unsigned domain, unsigned rounds)
 #else
 INLINE uint32_t first_half(uint32_t a, uint32_t b)
 {
-    return a ^ rotate_left(a, 24) ^ rotate_left(a, 25) ^ rotate_left(b, 1);
+    /* As in with_rotations, no shift is used at once. */
+    uint32_t p = b << 1, q = b >> 31, r = a << 24, s = a >> 8, t = a << 25, u = a >> 7;
+    __asm__("" : "+r"(p), "+r"(q), "+r"(r), "+r"(s), "+r"(t), "+r"(u));
+    return opaque(a ^ (p | q)) ^ (r | s) ^ (t | u);
 }
 
 INLINE uint32_t second_half(uint32_t a, uint32_t b)
 {
-    return a ^ rotate_left(a, 9) ^ rotate_left(a, 17) ^ b;
+    return with_rotations(a ^ b, a, 9, 17);
 }
 #endif
 
@@ -39,14 +42,15 @@ FUNCTION void permute(word *state, unsigned domain, unsigned rounds)
 {
     uint32_t x[16];
     UNROLLED for (unsigned n = 0; n < 16; n++) x[n] = state[n];
-    ROLLED for (unsigned round = 0; round < rounds; round++) {
-        x[0] ^= sneik_constants[round];
+    const uint8_t *constant = sneik_constants, *end = constant + rounds;
+    ROLLED do {
+        x[0] ^= *constant;
         x[1] ^= domain;
         UNROLLED for (unsigned n = 0; n < 16; n++) {
             uint32_t half = first_half(x[n] + x[(n + 15) % 16], x[(n + 14) % 16]);
             x[n] = second_half(half + x[(n + 2) % 16], x[(n + 1) % 16]);
         }
-    }
+    } while (++constant != end);
     UNROLLED for (unsigned n = 0; n < 16; n++) state[n] = x[n];
 }
 #endif
