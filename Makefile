@@ -26,8 +26,10 @@ lint: .venv/.dev
 	$(BIN)/pyright
 	$(BIN)/lint-imports
 
-figures: .venv/.runtime
-	$(BIN)/pqhdl report -o build/figures --reuse docs/figures.json
+figures: .venv/.dev
+	mkdir -p build/figures
+	$(BIN)/pqhdl bench --reuse docs/figures.json --json > build/figures/bench.json
+	$(BIN)/pqhdl report -o build/figures --reuse docs/figures.json --bench build/figures/bench.json
 	cp build/figures/report.md docs/figures.md
 	cp build/figures/report.json docs/figures.json
 	$(BIN)/python benchmarks/targets.py build/figures/report.json

@@ -67,8 +67,54 @@ TARGETS: dict[str, list[Target]] = {
 }
 
 
+def under(*cycles: int) -> list[Target]:
+    operations = ("keygen", "encaps", "decaps")[-len(cycles) :]
+    return [(f"{op}.cycles", operator.lt, n) for op, n in zip(operations, cycles, strict=True)]
+
+
+def faster(**ratios: float) -> list[Target]:
+    return [(f"{op}.speed_up", operator.ge, ratio) for op, ratio in ratios.items()]
+
+
+#: Firmware on VexRiscv, by scheme and tier. What is "gained" is over the tier before, in percent.
+FIRMWARE: dict[str, list[Target]] = {
+    "kyber-768 accelerated": [*under(214_000, 298_000, 313_000), *faster(encaps=9.6)],
+    "saber accelerated": under(233_000, 312_000, 351_000),
+    "newhope-1024-cca accelerated": faster(encaps=11.4),
+    "frodokem-640-aes accelerated": faster(encaps=10.22, matrix_product=43.8),
+    "sneik accelerated": [("encrypt.cycles_per_byte", operator.le, 12.4)],
+    "kyber-768 masked": under(1_403_000),
+    "saber masked": under(915_000),
+    "kyber-512-90s symmetric": [("encaps.gained", operator.ge, 42)],
+    "kyber-512-90s instructions": [("encaps.gained", operator.ge, 47)],
+    "kyber-768 instructions": [("encaps.added_percent", operator.le, 13)],
+    "sneik instructions": faster(permutation=3.3),
+    "kyber-768 core masked": under(50_000),
+    "saber core masked": under(50_000),
+}
+
+
+def firmware_rows(rows: list[Row]) -> dict[str, Row]:
+    found: dict[str, Row] = {}
+    before: dict[tuple[str, str], int] = {}
+    for row in (row for row in rows if row["cpu"] == "vexriscv"):
+        work = row["scheme"], row["operation"]
+        gained = round(100 - 100 * row["cycles"] / before.get(work, row["cycles"]), 1)
+        added = row["cpu_lut"] and round(100 * row["added_lut"] / row["cpu_lut"], 1)
+        name, before[work] = (
+            f"{row['scheme']} {row['tier']}"
+            + " masked" * (row["masked"] and row["tier"] == "core"),
+            row["cycles"],
+        )
+        found.setdefault(name, {})[row["operation"]] = row | {
+            "gained": gained,
+            "added_percent": added,
+        }
+    return found
+
+
 def verdicts(rows: dict[str, Row]) -> Iterator[tuple[bool, str]]:
-    for design, targets in TARGETS.items():
+    for design, targets in (TARGETS | FIRMWARE).items():
         for name, holds, limit in targets:
             value: Any = rows.get(design)
             for key in name.split("."):
@@ -83,10 +129,11 @@ def verdicts(rows: dict[str, Row]) -> Iterator[tuple[bool, str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("report", type=Path)
-    rows = json.loads(parser.parse_args().report.read_bytes())["rows"]
+    report = json.loads(parser.parse_args().report.read_bytes())
+    rows, firmware = report["rows"], firmware_rows((report.get("bench") or {}).get("rows", []))
     for row in rows:
         row["cycles"]["exchange"] = sum(row["cycles"].values())
-    results = list(verdicts({str(Point.of_row(row)): row for row in rows}))
+    results = list(verdicts({str(Point.of_row(row)): row for row in rows} | firmware))
     for met, line in results:
         print("met   " if met else "MISSED", line)
     return 0 if all(met for met, _ in results) else 1

@@ -32,9 +32,12 @@ def run(args: argparse.Namespace) -> int:
     schemes = QUICK_SCHEMES if args.quick else list(map(scheme_named, args.schemes))
     tiers = QUICK_TIERS if args.quick else args.tier or ()
     plan = bench_plan(schemes, args.cpu or (), tiers, area=not args.no_area)
-    for tier in set(tiers) - {job.firmware.tier for job in plan}:
-        known = dict.fromkeys(job.firmware.tier for job in bench_plan(schemes, (), (), area=False))
-        raise InputError(f"no chosen scheme has the tier {tier}; choose from {', '.join(known)}")
+    if missing := sorted(set(tiers) - {job.firmware.tier for job in plan}):
+        every = bench_plan(schemes, args.cpu or (), (), area=False)
+        known = dict.fromkeys(job.firmware.tier for job in every)
+        raise InputError(
+            f"no chosen scheme has the tier {missing[0]}; choose from {', '.join(known)}"
+        )
     if args.reuse:
         plan = reusing(plan, read_bench(args.reuse))
     with open_workers(args.jobs, args.scheduler) as workers:

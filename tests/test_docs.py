@@ -58,6 +58,22 @@ def test_the_soc_walk_through(tmp_path, shell):
     assert (tmp_path / "main.o").exists()
 
 
+def test_the_riscv_walk_through(tmp_path, shell):
+    (tmp_path / "main.c").write_text(walk_through("riscv.md", "c"))
+    shell(walk_through("riscv.md", "sh"))
+    assert b"pqhdl_keygen" in (tmp_path / "kyber.o").read_bytes()
+
+
+def test_the_table_of_instructions_is_the_catalogs():
+    rows = {row[1].strip("`"): row for row in cells("docs/riscv.md") if row[0].isdigit()}
+    sets = {isa.name: isa for entry in catalog.EXTENSIONS for isa in entry.instruction_sets}
+    assert rows.keys() == sets.keys()
+    for name, (funct7, _, text) in rows.items():
+        names, shown = [i.name for i in sets[name].instructions], re.findall(r"`(\w+)`", text)
+        assert int(funct7) == sets[name].funct7
+        assert shown == [n for n in names if name != "aes" or n[-1] in "03"]
+
+
 def test_the_board_walk_through(monkeypatch, shell):
     """A program that does nothing stands in for the programmer, and a simulation for the board."""
     monkeypatch.setenv("OPENFPGALOADER", "true")

@@ -63,7 +63,7 @@ def _masked(functions: Sequence[SpongeFunction], **conversions: Conversion) -> _
 
 
 def _sampler(q: int, eta: int) -> Conversion:
-    halves = dict.fromkeys(("plus", "minus"), Sharing.boolean(eta))
+    halves = {"plus": Sharing.boolean(eta), "minus": Sharing.boolean(eta)}
     return Conversion(lambda plus, minus: lattice.binomial([*plus, *minus], q), halves)
 
 

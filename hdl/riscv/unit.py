@@ -32,6 +32,9 @@ class Unit(wiring.Component):
         ports = {"call": stream_in(CALL), "result": Out(result_bits)}
         super().__init__(ports | ({"wipe": In(WIPE)} if isa.has_state else {}))
 
+    def elaborate(self, platform: object) -> Module:
+        raise NotImplementedError
+
     def finish(self, held: Value) -> Value:
         """What is left to do with ``result`` a cycle later. Zero must stay zero."""
         return held

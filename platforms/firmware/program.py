@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from importlib import resources
+from pathlib import Path
 
 from ...hdl import Design, InputError, Operation, Standing, Status, catalog
 from ...hdl.errors import require_choice
@@ -17,6 +17,7 @@ SOFTWARE, CORE = "software", "core"
 TIERS = (SOFTWARE, "symmetric", "instructions", "accelerated", "masked", CORE)
 INTERFACE = "pqhdl_firmware.h"
 
+_SOURCES = Path(__file__).with_name("c")
 _MATRIX_PRODUCT = """
 /* Adds the secret times matrix A to the sums. Both are 8 rows of 640 16-bit entries, and those of
  * the secret lie within 12 of zero. It is the bulk of encaps. */
@@ -84,7 +85,7 @@ class Firmware:
         wanted = [self.source]
         for name in wanted:
             if name not in files:
-                files[name] = (resources.files(__package__) / "c" / name).read_text("utf-8")
+                files[name] = (_SOURCES / name).read_text("utf-8")
                 wanted += re.findall(r'^#include "(.+)"', files[name], re.MULTILINE)
         return files
 

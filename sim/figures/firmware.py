@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from .peers import firmware_peers
 from .seals import Row
 
 __all__: list[str] = []
@@ -27,6 +28,25 @@ def firmware_lines(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
             "DSP": first["added_dsp"],
             "BRAM": first["added_bram"],
         }
+
+
+def published_lines(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
+    for peer in firmware_peers():
+        ours = {
+            row["operation"]: row["cycles"]
+            for row in rows
+            if (row["scheme"], row["tier"], row["cpu"])
+            == (peer["scheme"], peer["tier"], "vexriscv")
+        }
+        if ours:
+            theirs = dict(zip(ours, peer["cycles"], strict=False))
+            yield {
+                "Scheme": peer["scheme"],
+                "Tier": peer["tier"],
+                "Design": peer["design"],
+                "Its cycles": theirs,
+                "Ours over its": {op: round(ours[op] / n, 2) for op, n in theirs.items()},
+            }
 
 
 def _short(ratio: float | None) -> float | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...hdl import catalog
 from ...platforms.points import Point
-from .firmware import firmware_lines
+from .firmware import firmware_lines, published_lines
 from .peers import EXCHANGE, Peer, counterpart, cycles_of, rates_of
 from .rows import AREA, Row, whole
 
@@ -265,9 +265,13 @@ def _transforms(report: Report) -> str:
     )
 
 
+def _bench_rows(report: Report) -> list[Row]:
+    return (report.get("bench") or {}).get("rows", [])
+
+
 def _firmware(report: Report) -> str:
-    parts, rows = [], (report.get("bench") or {}).get("rows", [])
-    for cpu, group in groupby(rows, itemgetter("cpu")):
+    parts = []
+    for cpu, group in groupby(_bench_rows(report), itemgetter("cpu")):
         runs = list(group)
         size = f", of {bare:,} LUT" if (bare := runs[0]["cpu_lut"]) else ""
         parts += [f"### On {_text(cpu)}{size}", _table(firmware_lines(runs))]
@@ -285,6 +289,7 @@ _BODIES: dict[str, Callable[[Report], str]] = {
     "Peers": _peers,
     "The FrodoKEM paper's table": _paper,
     "Firmware on RISC-V": _firmware,
+    "Firmware beside published counts": lambda r: _table(published_lines(_bench_rows(r))),
     "Sizes and energy": _sizes,
     "The NTT block": _transforms,
 }

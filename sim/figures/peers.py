@@ -36,6 +36,11 @@ def paper_rows() -> list[Peer]:
     return [dict(zip(paper["columns"], row, strict=True)) | origin for row in paper["rows"]]
 
 
+def firmware_peers() -> list[Peer]:
+    table = _data()["firmware"]
+    return [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
+
+
 def counterpart(paper_row: Peer) -> Point:
     return Point.named(paper_row["core"], ops=[paper_row["operation"]], lanes=paper_row["lanes"])
 

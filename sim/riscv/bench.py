@@ -22,7 +22,7 @@ __all__: list[str] = []
 BENCH_VERSION = 1
 Bench = dict[str, Any]
 
-#: A size of each scheme and variant. PicoRV32 takes three times the cycles, and has fewer.
+#: A size of each scheme and variant.
 _TABLE = {
     "vexriscv": (
         *("ml-kem-768", "kyber-768", "kyber-512-90s", "kyber-768-turbo", "kyber-512-ascon"),
@@ -30,6 +30,8 @@ _TABLE = {
     ),
     "picorv32": ("kyber-768", SNEIK),
 }
+#: Each design of these tiers takes up to ten minutes, so the table has them only for some.
+_LARGE_TIERS, _IN_FULL = ("masked", CORE), (("kyber-768", "vexriscv"), ("saber", "vexriscv"))
 QUICK_SCHEMES, QUICK_TIERS = ("ml-kem-768", SNEIK), (SOFTWARE, "instructions")
 _KINDS = {
     **dict.fromkeys(("scheme", "standing", "operation", "cpu", "tier"), (str,)),
@@ -60,6 +62,7 @@ def bench_plan(
         for scheme in dict.fromkeys(schemes or _TABLE[cpu])
         for firmware in _firmwares(scheme)
         if not tiers or firmware.tier in (SOFTWARE, *tiers)
+        if schemes or firmware.tier not in _LARGE_TIERS or (scheme, cpu) in _IN_FULL
     ]
 
 

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 
 from ...platforms import tools
@@ -62,7 +62,7 @@ def build_image(
     processor: Processor,
 ) -> Image:
     """``arguments`` name the sources, which define ``pqhdl_init`` and the ``functions``."""
-    own = resources.files(__package__)
+    own = Path(__file__).parent
     files = {n: (own / n).read_text("utf-8") for n in ("start.c", "core.c", "link.ld")} | {**files}
     command = ["cc", *FLAGS, *_LINKING, "-Wall", "-Werror", f"-DCALLS={','.join(functions)}"]
     command += [f"-DMAILBOX={MAILBOX}", f"-DHAS_TRAP_VECTOR={processor.has_trap_vector:d}"]
