@@ -22,6 +22,8 @@ TRACE_COUNTS = range(200, 10**9 + 1)
 
 
 def require_masked(design: Design) -> None:
+    if design.instruction_sets:
+        raise InputError(f"{design.name} is a RISC-V extension; give a masked core or block")
     if not design.masked:
         advice = "add --masked" if design.operations else "choose a block whose name starts masked-"
         raise InputError(f"{design.name} is not masked, so it leaks; {advice}")

@@ -82,6 +82,7 @@ def test_the_machine_catches_a_faulty_program(cpu, body, fault):
         (("bench", "hila5"), "no firmware for 'hila5'; choose from ml-kem-512"),
         (("bench", "saber", "--tier", "instructions"), "choose from software, accelerated"),
         (("bench", "sneik", "--quick"), "--quick has its own"),
+        (("leakage", "riscv-kyber-masked"), "give a masked core or block"),
         (("bench", "--cpu", "ibex"), "vexriscv"),
         (("bench", "--reuse", "absent.json"), "cannot read the bench"),
         (("report", "--quick", "--bench", "rows.json"), "row 1 of the bench"),
