@@ -83,8 +83,8 @@ def _splitting_call(top: str, op: Operation, plain: Operation) -> str:
         if not field.part:
             steps.append(f"draw(device, {place}, {size})")
         elif field.part.share == 0 and field in op.operands:
-            sharing = f"{size}, {field.part.modulus or 0}, {field.part.bits}"
-            steps.append(f"split(device, {whole}, {place}, {place[:-1]}1,\n        {sharing})")
+            split = "split_modulo" if field.part.modulus else "split"
+            steps.append(f"{split}(device, {whole}, {place}, {place[:-1]}1,\n        {size})")
     steps.append(",\n        ".join([f"{_function(top, op)}(device", *arguments]) + ")")
     (result,), shares = plain.results, arguments[-len(op.results) :]
     members = "".join(f"        uint8_t {name}[{size_name(top, op, name)}];\n" for name in held)
@@ -128,8 +128,11 @@ def c_driver(design: Design, top: str) -> str:
     parts = [fill(__package__ or "", "driver.c", top=top, TOP=top.upper(), draws=draws)]
     if any(field.draws for op in design.operations for field in op.operands):
         parts.append(fill(__package__ or "", "draws.c"))
-    if design.masked:
-        parts.append(fill(__package__ or "", "shares.c"))
+    shared = (f.part for op in design.operations for f in op.operands if f.secret and f.part)
+    # No scheme shares numbers modulo two different moduli.
+    for modulus, bits in dict.fromkeys((part.modulus, part.bits) for part in shared):
+        name = "shares_modulo.c" if modulus else "shares.c"
+        parts.append(fill(__package__ or "", name, modulus=modulus, bits=bits))
     for op in design.operations:
         parts.append(_direct_call(top, op))
         if op.plain:

@@ -25,7 +25,7 @@ INLINE uint32_t reduce_word(uint32_t x)
 #if PQRV_HAS_KYBER
     return pqrv_kyber_add(x, 0);
 #endif
-    if (!NARROW) return x - Q + (Q & (int32_t)(x - Q) >> 31);
+    if (!NARROW) return x - Q + (Q & opaque((int32_t)(x - Q) >> 31));
     return x - ((x + in_both_halves(0x8000u - Q)) >> 15 & 0x10001) * opaque(Q);
 }
 

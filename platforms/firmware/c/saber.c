@@ -13,7 +13,7 @@ INLINE coefficient lifted(uint32_t field, unsigned bits)
 {
     int32_t x = (int32_t)(field << (32 - bits)) >> (32 - WHOLE_BITS);
 #if PQRV_HAS_RING
-    x += Q & x >> 31;
+    x += Q & opaque(x >> 31);
 #endif
     return x;
 }
