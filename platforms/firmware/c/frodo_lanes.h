@@ -1,6 +1,7 @@
 /* FrodoKEM's products and sampler on the unit. Matrix A passes through registers alone. */
 #pragma once
 
+#include "frodo_matrix.h"
 #include "transfer.h"
 
 DEFINE_PUT(matrix_put, pqrv_matrix_put)

@@ -3,6 +3,7 @@
  * A is made eight rows at a time. A factor is an entry, or for the instruction a word of two. */
 #pragma once
 
+#include "frodo_matrix.h"
 #ifdef AES_ROUNDS
 #include "aes.h"
 #endif

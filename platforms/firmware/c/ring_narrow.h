@@ -5,6 +5,8 @@
  * [0, 2^32 / q). A multiple of q, added once, keeps every x positive. */
 #pragma once
 
+#include "poly.h"
+
 #define SPAN (N >> LAYERS)
 #define BIAS ((LAYERS / 2 + 2) * Q)
 #define DECLARE_WORK(work, p) element work[N]

@@ -3,6 +3,8 @@
  * A twiddle is w 2^12 modulo q, in both halves. */
 #pragma once
 
+#include "poly.h"
+
 #define SPAN 1
 #define DECLARE_WORK(work, p) element *work = (p)->words
 

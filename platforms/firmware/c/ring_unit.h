@@ -1,6 +1,8 @@
 /* Transforms, products and samplers on the unit. */
 #pragma once
 
+#include "poly.h"
+#include "stream.h"
 #include "transfer.h"
 
 DEFINE_PUT(ring_put, pqrv_ring_put)

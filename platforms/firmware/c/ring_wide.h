@@ -4,6 +4,8 @@
  * q / 16 of [0, q). */
 #pragma once
 
+#include "poly.h"
+
 #define SPAN 1
 #define DECLARE_WORK(work, p) element *work = (p)->c
 

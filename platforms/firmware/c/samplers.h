@@ -1,6 +1,9 @@
 /* The samplers in software. */
 #pragma once
 
+#include "poly.h"
+#include "stream.h"
+
 /* A word with ones in the low bits of each field. */
 INLINE uint32_t in_each_field(unsigned field_bits, unsigned bits)
 {
