@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from pqhdl.cli.common import chosen_design
+from pqhdl.cli.common import chosen_bus, chosen_design
 from pqhdl.cli.main import _parse
 from pqhdl.hdl import InputError, catalog
 from support.workers import Pretend, made_up, made_up_row
@@ -68,10 +68,10 @@ def test_the_last_line_generates_the_best(explore, tmp_path, arguments, options,
     status, out = explore(arguments)
     program, *words = shlex.split(out.splitlines()[-1])
     args = _parse(words)
-    assert (status, program, args.verb, args.bus) == (0, "pqhdl", "generate", bus)
+    assert (status, program, args.verb) == (0, "pqhdl", "generate")
     ops = ["decaps"] if "--ops" in arguments else None
     expected = catalog.design(args.core, masked="--masked" in arguments, ops=ops, **options)
-    assert chosen_design(args) == expected
+    assert (chosen_design(args), chosen_bus(args, expected)) == (expected, bus)
     assert "Pareto front" in out
     assert "<svg" in (tmp_path / "front.svg").read_text()
 
