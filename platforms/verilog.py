@@ -106,10 +106,20 @@ def convert(component: Any, top: str) -> Verilog:
     folder = cached("verilog", [netlist, _SCRIPT, tools.version("yosys")], write)
     text = (folder / "design.v").read_text(encoding="utf-8")
     parts = {False: "", True: ""}
-    for module in re.finditer(r"^module (\w+).*?^endmodule\n", text, re.MULTILINE | re.DOTALL):
-        keep = _KEEP * bool(_PROTECTED.search(module[1]))
-        parts[module[1] in rams.shapes] += keep + module[0] + "\n"
+    for name, module in _modules_under(top, text).items():
+        keep = _KEEP * bool(_PROTECTED.search(name))
+        parts[name in rams.shapes] += keep + module + "\n"
     return Verilog(top, parts[False], parts[True], rams.shapes, rams.bits)
+
+
+def _modules_under(top: str, text: str) -> dict[str, str]:
+    """Yosys drops an instance that drives nothing but keeps its module, as a second top."""
+    found = re.finditer(r"^module (\w+).*?^endmodule\n", text, re.MULTILINE | re.DOTALL)
+    modules = {module[1]: module[0] for module in found}
+    used = [top]
+    for name in used:
+        used += set(re.findall(r"^  (\w+) ", modules[name], re.MULTILINE)) & modules.keys()
+    return {name: module for name, module in modules.items() if name in used}
 
 
 def to_verilog(component: wiring.Component, name: str) -> str:
