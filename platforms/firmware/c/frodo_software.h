@@ -3,10 +3,7 @@
  * A is made eight rows at a time. A factor is an entry, or for the instruction a word of two. */
 #pragma once
 
-#include "frodo_matrix.h"
-#ifdef AES_ROUNDS
-#include "aes.h"
-#endif
+#include "frodo_rows.h"
 
 #if PQRV_HAS_FRODO
 typedef word factor;
@@ -86,29 +83,10 @@ FUNCTION void add_product_with_a(entry *sums, const word *seed, const entry *sec
                                  int secret_first)
 {
     wide_matrix rows;
-#ifdef AES_ROUNDS
-    aes_key key;
-    aes_expand(&key, seed);
-#else
-    hash_state h;
-    word message[5];
-    prefix_row(message, seed);
-#endif
+    row_maker maker;
+    start_rows(&maker, seed);
     ROLLED for (unsigned i = 0; i < N; i++) {
-        entry *row = rows + i % NBAR * N;
-#ifdef AES_ROUNDS
-        ROLLED for (unsigned j = 0; j < N; j += 8 * AES_BATCH) {
-            word(*blocks)[4] = (word(*)[4])(row + j);
-            UNROLLED for (unsigned n = 0; n < AES_BATCH; n++) {
-                blocks[n][0] = i | (j + 8 * n) << 16;
-                blocks[n][1] = blocks[n][2] = blocks[n][3] = 0;
-            }
-            aes_encrypt(&key, blocks);
-        }
-#else
-        begin_row(&h, message, i);
-        hash_read(&h, row, N * sizeof *row);
-#endif
+        make_row(&maker, rows + i % NBAR * N, i);
         if (i % NBAR != NBAR - 1) continue;
         if (secret_first) add_secret_times_rows(sums, rows, secret + i - (NBAR - 1));
         else add_rows_times_secret(sums + (i - (NBAR - 1)) * NBAR, rows, secret);
