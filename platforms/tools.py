@@ -1,6 +1,7 @@
 """Running Yosys, nextpnr and compilers."""
 
 import logging
+import re
 import subprocess
 import sys
 import time
@@ -17,12 +18,15 @@ progress = logging.getLogger("pqhdl")
 
 SECONDS_BETWEEN_REPORTS = 30
 
+_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?: .*\n)*", re.MULTILINE)
+
 
 class ToolError(RuntimeError):
     """An outside tool failed. ``log`` is all that it printed."""
 
     def __init__(self, task: str, log: str) -> None:
-        lines = [line.strip() for line in log.splitlines() if line.strip()]
+        # A traceback quotes source, which can say "error" before the reason does.
+        lines = [line.strip() for line in _TRACEBACK.sub("", log).splitlines() if line.strip()]
         errors = [line for line in lines if "error" in line.lower()]
         super().__init__(f"{task} failed: {(errors or lines[-1:] or ['no output'])[0]}")
         self.task, self.log = task, log
