@@ -6,13 +6,13 @@ import os
 import random
 from collections import defaultdict
 from collections.abc import Mapping
-from ctypes import POINTER, c_char_p, c_int, c_uint64, c_void_p
+from ctypes import POINTER, c_char_p, c_int, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 
 from ...hdl import Design
 from ...platforms.verilog import Verilog, emit
 from .compiler import EVERY_WIRE, Recipe, build_simulator
-from .link import Link, Waveform, Word, find_probes
+from .link import Link, Pulse, Waveform, Word, find_probes
 
 __all__: list[str] = []
 
@@ -43,7 +43,8 @@ class _Run(ctypes.Structure):
         ("output_size", c_uint64),
         ("stalls", c_char_p),
         *((name, c_uint64) for name in ("stalls_size", "cycles", "until_packet")),
-        *((name, c_uint64) for name in ("taken", "given", "cycle")),
+        ("entropy", POINTER(c_uint32)),
+        *((name, c_uint64) for name in ("entropy_size", "taken", "given", "drawn", "cycle")),
     ]
 
 
@@ -60,7 +61,7 @@ def _load(path: Path) -> ctypes.CDLL:
         ("toggles", c_uint64),
         ("open_vcd", c_int, c_char_p),
         ("trace", None, c_char_p),
-        ("pulse", None, c_int),
+        ("pulse", None, c_int, c_int, c_int),
         ("run", c_int, POINTER(_Run)),
     ):
         function = getattr(library, f"bench_{name}")
@@ -103,7 +104,10 @@ class VerilogLink(Link):
                 end - self.cycle,
                 until_packet,
             )
+            run.entropy = (c_uint32 * len(self.entropy))(*self.entropy)
+            run.entropy_size = len(self.entropy)
             violation = self._library.bench_run(self._bench, run)
+            del self.entropy[: run.drawn]
             self.taken += [word.cycle for word in offered[taken : taken + run.taken]]
             self.given += [
                 (w.cycle, Word(w.data, w.keep, bool(w.last), bool(w.secret)))
@@ -113,8 +117,8 @@ class VerilogLink(Link):
             if violation or until_packet or run.given < _OUTPUT_WORDS:
                 return violation
 
-    def _pulse(self, reset: bool) -> None:
-        self._library.bench_pulse(self._bench, reset)
+    def _pulse(self, pin: Pulse) -> None:
+        self._library.bench_pulse(self._bench, *(pin is each for each in Pulse))
         self.cycle += 1
 
     def probe_counts(self) -> dict[str, int]:

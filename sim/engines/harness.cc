@@ -27,14 +27,16 @@ struct Item {
     uint64_t width, depth, is_state;
 };
 
-// A port or probe of up to 64 bits, whatever C++ type Yosys chose for it.
+// A port or probe of up to 64 bits, whatever C++ type Yosys chose for it. A core may lack it.
 struct Pin {
     const cxxrtl::debug_item *item;
 
     uint64_t get() const {
+        if (!item) return 0;
         return item->curr[0] | (item->width > 32 ? uint64_t(item->curr[1]) << 32 : 0);
     }
     void set(uint64_t value) {
+        if (!item) return;
         item->next[0] = uint32_t(value);
         if (item->width > 32) item->next[1] = uint32_t(value >> 32);
     }
@@ -57,6 +59,9 @@ struct Bench {
     bool vcd_failed = false;
 
     Pin pin(const char *name) { return {&items[name]}; }
+    Pin optional(const char *name) { return items.count(name) ? pin(name) : Pin{nullptr}; }
+    Pin abort = optional("abort"), entropy_data = optional("entropy_tdata");
+    Pin entropy_valid = optional("entropy_tvalid"), entropy_ready = optional("entropy_tready");
     Pin clock = pin("aclk"), resetn = pin("aresetn"), zeroize = pin("zeroize");
     Pin in_data = pin("s_axis_tdata"), in_keep = pin("s_axis_tkeep"), in_last = pin("s_axis_tlast");
     Pin in_valid = pin("s_axis_tvalid"), in_ready = pin("s_axis_tready");
@@ -77,7 +82,7 @@ struct Bench {
     }
 
     uint64_t cycle = 0;
-    bool offering = false, output_stalled = false;
+    bool offering = false, offering_entropy = false, output_stalled = false;
     Word stalled_word = {};
 
     // An evaluation at the rising edge leaves every wire as it was just before the edge. So one
@@ -189,12 +194,14 @@ EXPORT void bench_trace(Bench *bench, const char *name) {
     for (auto &part : parts) bench->vcd.add(std::string("top ") + name, part, parts.size() > 1);
 }
 
-EXPORT void bench_pulse(Bench *bench, int reset) {
+EXPORT void bench_pulse(Bench *bench, int reset, int zeroize, int abort) {
     bench->resetn.set(!reset);
-    bench->zeroize.set(!reset);
+    bench->zeroize.set(zeroize);
+    bench->abort.set(abort);
+    bench->entropy_valid.set(0);
     bench->in_valid.set(0);
     bench->out_ready.set(0);
-    bench->offering = bench->output_stalled = false;
+    bench->offering = bench->offering_entropy = bench->output_stalled = false;
     bench->settle();
     bench->edge();
 }
@@ -206,7 +213,9 @@ struct Run {
     uint64_t output_size;
     const uint8_t *stalls;
     uint64_t stalls_size, cycles, until_packet;
-    uint64_t taken, given, cycle;  // results
+    const uint32_t *entropy;
+    uint64_t entropy_size;
+    uint64_t taken, given, drawn, cycle;  // results
 };
 
 // Returns the number of a broken rule of the output port, or 0.
@@ -214,6 +223,7 @@ EXPORT int bench_run(Bench *bench, Run *run) {
     Bench &b = *bench;
     b.resetn.set(1);
     b.zeroize.set(0);
+    b.abort.set(0);
     int violation = 0;
     bool stop = false;
     for (uint64_t n = 0; n < run->cycles && !stop; n++) {
@@ -226,8 +236,15 @@ EXPORT int bench_run(Bench *bench, Run *run) {
         b.in_keep.set(offer.keep);
         b.in_last.set(offer.last);
         b.out_ready.set(!(stall & 2));
+        b.offering_entropy = run->drawn < run->entropy_size && (b.offering_entropy || !(stall & 4));
+        b.entropy_valid.set(b.offering_entropy);
+        b.entropy_data.set(b.offering_entropy ? run->entropy[run->drawn] : uint32_t(~b.cycle));
         b.settle();
 
+        if (b.offering_entropy && b.entropy_ready.get()) {
+            run->drawn++;
+            b.offering_entropy = false;
+        }
         if (b.offering && b.in_ready.get()) {
             run->input[run->taken++].cycle = b.cycle;
             b.offering = false;

@@ -10,7 +10,16 @@ from vcd import VCDWriter
 from ...hdl import Design
 from ...hdl.bus.pins import Pins
 from ...platforms.tools import progress
-from .link import STALL_INPUT, STALL_OUTPUT, Link, Waveform, Word, find_probes
+from .link import (
+    STALL_ENTROPY,
+    STALL_INPUT,
+    STALL_OUTPUT,
+    Link,
+    Pulse,
+    Waveform,
+    Word,
+    find_probes,
+)
 
 __all__: list[str] = []
 
@@ -39,7 +48,7 @@ class InterpretedLink(Link):
         probes = find_probes(signals)
         self._probes = Cat(signals[name] for name in probes.values())
         self._counts = dict.fromkeys(probes, 0)
-        self._offering, self._stalled_word = False, None
+        self._offering, self._offering_entropy, self._stalled_word = False, False, None
 
         self._files = ExitStack()
         self._traces: list[tuple[Any, Signal]] = []
@@ -68,6 +77,8 @@ class InterpretedLink(Link):
         super().recover(again)
 
     def _drive(self, **values: int) -> None:
+        """Those of the pins that the core has."""
+        values = {name: v for name, v in values.items() if name in self._pins.signature.members}
         pins = [getattr(self._pins, name) for name in values]
         packed, shift = 0, 0
         for pin, value in zip(pins, values.values(), strict=True):
@@ -97,10 +108,16 @@ class InterpretedLink(Link):
             )
             offer = self.pending[taken] if self._offering else Word(0, 0, False)
             accepting = not stall & STALL_OUTPUT
+            self._offering_entropy = bool(self.entropy) and (
+                self._offering_entropy or not stall & STALL_ENTROPY
+            )
             self._drive(
                 aclk=0,
                 aresetn=1,
                 zeroize=0,
+                abort=0,
+                entropy_tvalid=self._offering_entropy,
+                entropy_tdata=self.entropy[0] if self._offering_entropy else 0,
                 s_axis_tvalid=self._offering,
                 s_axis_tdata=offer.data,
                 s_axis_tkeep=offer.keep,
@@ -110,6 +127,9 @@ class InterpretedLink(Link):
             if self._offering and get(pins.s_axis_tready):
                 self.taken.append(self.cycle)
                 self._offering, taken = False, taken + 1
+            if self._offering_entropy and get(pins.entropy_tready):
+                self._offering_entropy = False
+                del self.entropy[0]
             data, keep, last, secret = map(get, output)
             word = Word(data, keep, bool(last), bool(secret)) if get(pins.m_axis_tvalid) else None
             violation = (
@@ -126,9 +146,11 @@ class InterpretedLink(Link):
                 return violation
         return 0
 
-    def _pulse(self, reset: bool) -> None:
-        self._offering, self._stalled_word = False, None
-        self._drive(aclk=0, aresetn=not reset, zeroize=not reset, s_axis_tvalid=0, m_axis_tready=0)
+    def _pulse(self, pin: Pulse) -> None:
+        self._offering, self._offering_entropy, self._stalled_word = False, False, None
+        reset, zeroize, abort = (pin is each for each in Pulse)
+        idle = dict.fromkeys(("aclk", "s_axis_tvalid", "m_axis_tready", "entropy_tvalid"), 0)
+        self._drive(aresetn=not reset, zeroize=zeroize, abort=abort, **idle)
         self._edge()
 
     def probe_counts(self) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A simulated core's two ports, word by word. Each engine supplies the clocking."""
 
+import enum
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
@@ -16,7 +17,7 @@ from ..host import ProtocolError
 __all__: list[str] = []
 
 #: Bits of a cycle's entry in :attr:`Link.stalls`.
-STALL_INPUT, STALL_OUTPUT = 1, 2
+STALL_INPUT, STALL_OUTPUT, STALL_ENTROPY = 1, 2, 4
 _PORTS = ("aclk", "aresetn", "zeroize", "s_axis_t*", "m_axis_t*")
 
 #: What the engines check on the output port in every cycle.
@@ -24,6 +25,14 @@ VIOLATIONS = {
     1: "m_axis_tdata was not zero while m_axis_tvalid was low",
     2: "a stalled word changed",
 }
+
+
+class Pulse(enum.Enum):
+    """The pins that end whatever a core is doing."""
+
+    RESET = enum.auto()
+    ZEROIZE = enum.auto()
+    ABORT = enum.auto()
 
 
 class Word(NamedTuple):
@@ -97,6 +106,8 @@ class Link(ABC):
         #: One entry a cycle, repeating, that says which ports stall.
         self.stalls = bytes(1)
         self.pending: list[Word] = []
+        #: The 32-bit words that are still to come on the entropy port.
+        self.entropy: list[int] = []
         self.taken: list[int] = []
         self.given: list[tuple[int, Word]] = []
         self._unread, self._aborted = 0, False
@@ -137,27 +148,30 @@ class Link(ABC):
             raise ProtocolError(f"in cycle {self.cycle - 1}, {VIOLATIONS[violation]}")
 
     def reset(self) -> None:
-        self._interrupt(cycles=2, reset=True)
+        self._interrupt(Pulse.RESET, cycles=2)
 
     def zeroize(self) -> None:
-        self._interrupt(cycles=1, reset=False)
+        self._interrupt(Pulse.ZEROIZE)
+
+    def abort(self) -> None:
+        self._interrupt(Pulse.ABORT)
 
     def recover(self, again: bool) -> None:
         self.zeroize()
 
-    def _interrupt(self, *, cycles: int, reset: bool) -> None:
+    def _interrupt(self, pin: Pulse, cycles: int = 1) -> None:
         self._aborted = True
         self.pending, self.taken, self.given, self._unread = [], [], [], 0
         for _ in range(cycles):
-            self._pulse(reset)
+            self._pulse(pin)
 
     @abstractmethod
     def _run(self, cycles: int, until_packet: bool) -> int:
         """Add to ``taken``, ``given`` and ``cycle``. Returns a key of ``VIOLATIONS``, or 0."""
 
     @abstractmethod
-    def _pulse(self, reset: bool) -> None:
-        """One idle cycle with ``aresetn`` low, or else with ``zeroize`` high."""
+    def _pulse(self, pin: Pulse) -> None:
+        """One idle cycle with ``pin`` active."""
 
     @abstractmethod
     def probe_counts(self) -> dict[str, int]:
