@@ -214,7 +214,7 @@ class Datapath:
         m.submodules[f"{thread}_sequencer"] = sequencer = Sequencer(
             {name: unit.control.command.shape() for name, unit in units.items()},
             phases,
-            block_rom=thread in table.block_roms,
+            logic_bits=table.logic_rom_bits,
             repetitions=table.repetitions,
         )
         for name, unit in units.items():

@@ -1,5 +1,6 @@
 """A scheme's table of units. The machine builds just those that its programs use."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -74,8 +75,8 @@ class Table:
     width: int = WORD_BITS
     #: The digests that may wait while the hash takes a message.
     overlap: int = 1
-    #: The threads whose steps go in block RAM.
-    block_roms: Collection[str] = ()
+    #: A sequencer whose steps take more bits than this has them in block RAM.
+    logic_rom_bits: float = math.inf
     #: A loop runs ``repetitions`` times, and counts into the member ``counter``.
     repetitions: int = 0
     counter: str | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import tee
 
 from ..poly.ring import Ring
-from ..stream.steps import Step, start
+from ..stream.steps import start
 from .builder import Program
 from .names import DECODER, ENCODER, MATRIX, NOISE, NTT, POINTWISE, REVERSAL
 from .trace import Give, Send, Take
@@ -102,15 +102,14 @@ class Algebra(Program):
         return self.convert(NOISE, digest, along=True, eta=bits // 2, bits=bits)
 
     def uniform(
-        self, seed: Bytes, count: int = 1, units: Sequence[str] = (MATRIX,), **command: object
+        self, seed: Bytes, count: int = 1, unit: str = MATRIX, **command: object
     ) -> list[Polynomial]:
-        """The public matrix's entries, from ``units`` in turn. The hash is lent meanwhile."""
+        """The public matrix's entries. ``unit`` may borrow the hash to make them."""
         if not seed.public:
             raise ProgramError("rejection sampling would show a secret seed")
-        for unit in units:
-            self.send(f"{unit}.seed", seed, along=True)
-        self.run(Step(dict.fromkeys(units, command)))
-        return [self._take(units[n % len(units)], None, public=True) for n in range(count)]
+        self.send(f"{unit}.seed", seed, along=True)
+        self.run(start(unit, **command))
+        return [self._take(unit, None, public=True) for _ in range(count)]
 
     def encode(self, polynomial: Polynomial, bits: int, **settings: int) -> Bytes:
         secrecy = Secrecy.PUBLIC if polynomial.public else Secrecy.XOR

@@ -14,6 +14,8 @@ from amaranth.lib.wiring import In, Out
 
 from .stages import Payload
 
+#: So many bits take about 50 LUTs.
+WORTH_A_BLOCK = 2000
 _BLOCK_WIDTH = 16
 _BLOCK_DEPTH = 256
 #: A number, or the elements or fields of a layout.

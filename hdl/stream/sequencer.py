@@ -1,5 +1,6 @@
 """The sequencer: a ROM of steps that start units, and a scoreboard that orders them."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from amaranth import Cat, Const, Module, Mux, Signal
@@ -18,7 +19,7 @@ class Sequencer(Unit):
 
     A phase has no branches, and no data reaches the sequencer: only the units' ``busy``. It may
     have loops, which count ``repetition`` through all the ``repetitions``. ``halted`` says that the
-    phase is over and the units are idle.
+    phase is over and the units are idle. A ROM of more than ``logic_bits`` goes in block RAM.
     """
 
     phase: Signal
@@ -31,10 +32,10 @@ class Sequencer(Unit):
         units: Mapping[str, data.StructLayout],
         phases: Sequence[Sequence[Step]],
         *,
-        block_rom: bool = False,
+        logic_bits: float = math.inf,
         repetitions: int = 0,
     ) -> None:
-        self._units, self._block_rom, self._repetitions = dict(units), block_rom, repetitions
+        self._units, self._logic_bits, self._repetitions = dict(units), logic_bits, repetitions
         steps, self._entries = _laid_out(phases)
         self._word = data.StructLayout(
             {
@@ -75,7 +76,7 @@ class Sequencer(Unit):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         address = Signal(range(len(self._rom)))
-        if self._block_rom:
+        if len(self._rom) * self._word.size > self._logic_bits:
             m.submodules.steps = rom = BlockRom(self._word, self._rom)
             m.d.comb += rom.addr.eq(address)
             fetched = rom.data

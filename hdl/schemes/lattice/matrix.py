@@ -26,8 +26,8 @@ class MatrixExpander(Producer[data.View]):
     It does so once after each reset, unless a command says that it ``repeats``.
     It starts once it has its ``seed``. It asks for the next entries before it knows if the first
     try was enough, so the sponge never idles. If it was not, it flushes the sponge, asks again for
-    an endless digest, and skips what it has already used. A command may give a smaller ``grid``
-    of rows and columns. ``turns`` expanders may share a matrix, entry by entry.
+    an endless digest, and skips what it has already used. A command may give a smaller ``grid``:
+    the number of rows, and a range of columns. It can work so many entries ``ahead`` of its user.
     """
 
     seed: Stream[Signal]
@@ -40,22 +40,21 @@ class MatrixExpander(Producer[data.View]):
         commands: Sequence[Command],
         *,
         style: str,
-        turn: int = 0,
-        turns: int = 1,
+        ahead: int,
     ) -> None:
         self._beats, self._sampling = beats, sampling
-        self._turn, self._turns, self._whole = turn, turns, (sampling.rows, sampling.columns)
-        self._grids = sorted({command.get("grid", self._whole) for command in commands})
+        self._whole = sampling.rows, range(sampling.columns)
+        self._grids = list(dict.fromkeys(command.get("grid", self._whole) for command in commands))
         self._repeats = any(command.get("repeats") for command in commands)
         command = data.StructLayout({"transposed": 1, "grid": (len(self._grids) - 1).bit_length()})
         self._job = Signal(command, name="job")
-        self.depth, self.scrubs = beats.count * min(2, sampling.rows), True
+        self.depth, self.scrubs = beats.count * ahead, True
         self._queue = ScrubbedFifo(width=beats.layout.size, depth=self.depth, style=style)
         ports = {"control": In(control(command)), "wipe": In(WIPE), "seed": stream_in(WORD_BITS)}
         super().__init__(beats.layout, sponge=Out(LOAN), **ports)
 
     def encode(
-        self, *, transposed: bool = False, grid: tuple[int, int] | None = None, **_: bool
+        self, *, transposed: bool = False, grid: tuple[int, range] | None = None, **_: bool
     ) -> Command:
         return {"transposed": transposed, "grid": self._grids.index(grid or self._whole)}
 
@@ -108,27 +107,29 @@ class MatrixExpander(Producer[data.View]):
             with m.State("NEXT"):
                 m.next = "FIRST_TRY"
                 with m.If(self._past_the_end(entry)):
-                    if self._repeats:
-                        first = entry.shape().const({"column": self._turn})
-                        m.d.sync += [entry.eq(first), asking.eq(first), arrived.eq(0)]
+                    m.d.sync += [arrived.eq(0)] * self._repeats
                     m.next = "IDLE"
+        if self._repeats or any(columns.start for _, columns in self._grids):
+            with m.If(self.control.start):
+                first = self._first_column(self.control.command)
+                m.d.sync += [entry.eq(first), asking.eq(first)]
         m.d.comb += self.control.busy.eq(~fsm.ongoing("IDLE"))
         return m
 
     def _new_entry(self) -> data.View:
         rows, columns = self._whole
-        layout = data.StructLayout({"column": range(columns), "row": range(rows + 1)})
-        return Signal(layout, name="entry", init={"column": self._turn})
+        return Signal(data.StructLayout({"column": columns, "row": range(rows + 1)}), name="entry")
+
+    def _first_column(self, job: data.View) -> Value:
+        return choose(job.grid, [Const(columns.start) for _, columns in self._grids])
 
     def _past_the_end(self, entry: data.View) -> Value:
         return choose(self._job.grid, [entry.row == rows for rows, _ in self._grids])
 
     def _advance(self, m: Module, entry: data.View) -> None:
-        last = choose(self._job.grid, [Const(columns - self._turns) for _, columns in self._grids])
+        last = choose(self._job.grid, [Const(columns[-1]) for _, columns in self._grids])
         wraps = entry.column >= last
-        following = Mux(
-            wraps, entry.column - last if self._turns > 1 else 0, entry.column + self._turns
-        )
+        following = Mux(wraps, self._first_column(self._job), entry.column + 1)
         m.d.sync += [entry.column.eq(following), entry.row.eq(entry.row + wraps)]
 
     def _ask(self, m: Module, sampling: data.View, retrying: Value) -> tuple[data.View, Signal]:

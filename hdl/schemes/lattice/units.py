@@ -82,13 +82,16 @@ class LatticeUnits:
         return grid and Lending(grid.xof, SEED_BYTES + grid.index_bytes, grid.first_try, True)
 
     def _expander(self, grid: Sampling, turn: int) -> Row:
-        build = partial(MatrixExpander, self.beats, grid, style=self.memories, turns=self.keccaks)
+        # One that has its own hash starts at once, and a block RAM is deep for nothing.
+        ahead = 8 if turn and self.memories == "bram" else min(2, grid.rows)
         return Row(
-            lambda need: build(need.own, turn=turn),
+            lambda need: MatrixExpander(
+                self.beats, grid, need.own, style=self.memories, ahead=ahead
+            ),
             links={"sponge": f"{HASH}{turn or ''}.loan"},
             after=[] if turn else [HASH],
-            thread=HASH,
-            holds=min(2, grid.rows),
+            thread=self.expanders[turn] if turn else HASH,
+            holds=ahead,
             public=True,
         )
 

@@ -22,7 +22,7 @@ KEY, WORK = "key", "work"
 
 
 class MlDsa(Algebra):
-    """``level`` is the set's place among the core's. A comes from ``expanders``, in turn.
+    """``level`` is the set's place among the core's. Its ``expanders`` share A's columns.
 
     Signing makes A again for each attempt, unless it ``keeps_a``.
     """
@@ -194,8 +194,13 @@ class MlDsa(Algebra):
             yield self.keep(self.receive(SECRETS, packed(self._p.s_bits)))
 
     def _expand_a(self, rho: Bytes, *, repeats: bool = False) -> list[list[Polynomial]]:
-        k, l = self._p.k, self._p.l  # noqa: E741
-        return self._rows(self.uniform(rho, k * l, self._expanders, grid=(k, l), repeats=repeats))
+        k, count, rows = self._p.k, len(self._expanders), [[] for _ in range(self._p.k)]
+        for n, unit in enumerate(self._expanders):
+            columns = range(n * self._p.l // count, (n + 1) * self._p.l // count)
+            entries = self.uniform(rho, k * len(columns), unit, grid=(k, columns), repeats=repeats)
+            for place, entry in enumerate(entries):
+                rows[place // len(columns)].append(entry)
+        return rows
 
     def _rows(self, entries: Sequence[Polynomial]) -> list[list[Polynomial]]:
         return [list(entries[n : n + self._p.l]) for n in range(0, len(entries), self._p.l)]

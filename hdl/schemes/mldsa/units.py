@@ -1,12 +1,14 @@
 """ML-DSA's units."""
 
+import math
 from collections.abc import Sequence
 
 from ...machine.table import Need, Row, Table
 from ...poly.bank import Bank
-from ...program.names import DECODER, ENCODER, MOVER
+from ...program.names import DECODER, ENCODER
 from ...stream.function import Stage
 from ...stream.packet import word_count
+from ...stream.rom import WORTH_A_BLOCK
 from ..lattice.units import LatticeUnits
 from .attempts import Attempts
 from .context import Context
@@ -57,4 +59,5 @@ def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool) -> Ta
     }
     arithmetic = units.arithmetic(block_rom=True, ntt_ports="bram" if has_spare else None)
     rows = units.hashing() | arithmetic | rows
-    return Table(rows=rows, memories=memories, beats=beats, block_roms=[MOVER] * spends_all)
+    in_logic = WORTH_A_BLOCK if memories == "bram" and signs else math.inf
+    return Table(rows=rows, memories=memories, beats=beats, logic_rom_bits=in_logic)

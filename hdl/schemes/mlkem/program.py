@@ -66,7 +66,7 @@ class Kyber(TransformProgram):
 
     def _matrix(self, rho: Bytes, transposed: bool) -> list[list[Polynomial]]:
         k = self._k
-        entries = self.uniform(rho, k * k, transposed=transposed, grid=(k, k))
+        entries = self.uniform(rho, k * k, transposed=transposed, grid=(k, range(k)))
         return [entries[n : n + k] for n in range(0, k * k, k)]
 
 

@@ -3,7 +3,6 @@
 from amaranth import Value
 
 from ...machine.table import Need, Row, Table
-from ...program.names import MOVER
 from ...stream.byte_store import ByteStore
 from ...stream.packet import word_count
 from ...stream.stages import Port, padded
@@ -91,5 +90,5 @@ def table(p: Parameters, *, keccaks: int, lanes: int) -> Table:
     counter = f"{READ}.repetition"
     variables = {REPETITION: counter, HIDDEN: f"{CHECK}.hidden", SHORT: f"{WRITE}.short"}
     return Table(
-        rows=rows, block_roms=[MOVER], repetitions=p.tau, counter=counter, variables=variables
+        rows=rows, logic_rom_bits=0, repetitions=p.tau, counter=counter, variables=variables
     )
