@@ -1,7 +1,7 @@
 """ML-DSA, as in FIPS 204."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, count, islice, pairwise
 
 from ...program.algebra import Algebra, Held, Polynomial, Stored
 from ...program.names import DECODER, ENCODER
@@ -19,6 +19,9 @@ SECRETS, BALL, CONTEXT, ATTEMPTS, SUM = "secrets", "ball", "context", "attempts"
 HINTS, PACKER, UNPACKER = "hints", "hint_packer", "hint_unpacker"
 #: The banks: of A and the transformed key, and of an attempt's y and w.
 KEY, WORK = "key", "work"
+
+#: The phase that begins an attempt, and its y, w and c tilde.
+_Commitment = tuple[int, Sequence[Stored], Sequence[Stored], Bytes]
 
 
 class MlDsa(Algebra):
@@ -85,25 +88,11 @@ class MlDsa(Algebra):
         mu = mu_of(tr)
         seed = self._h(key + rnd + mu, DIGEST_BYTES)
 
-        attempt = self.phase()
-        self.run(start(ATTEMPTS) & start(HINTS, task=Pass.RECORD, level=self._level))
-        masks = [self._h(seed + self.receive(ATTEMPTS, 2), packed(p.z_bits)) for _ in range(p.l)]
-        masks = [self._unpack(mask, along=True) for mask in masks]
-        y = [self.store(WORK, j, self.apply(SUM, mask)) for j, mask in enumerate(masks)]
-        y_hat = self.hold(map(self.ntt, masks))
+        masks = (self._h(seed + self.receive(ATTEMPTS, 2), packed(p.z_bits)) for _ in count())
         if self._keeps_a:
-            products = self.times(self._rows(self.load(a)), y_hat)
-        else:  # A must wait for the hash to finish y
-            y_hat = list(y_hat)
-            products = self.times(self._expand_a(rho, repeats=True), y_hat)
-        w, w1 = [], Bytes()
-        for i, product in enumerate(products, start=p.l):
-            w.append(self.store(WORK, i, entry := self.apply(SUM, self.intt(product))))
-            w1 += self._round(Task.HIGH, entry)
-        if not self._keeps_a:
-            self.keep(w1)  # until the hash is done with A
-        c_tilde = self._h(mu + w1, p.commitment)
-        c_tilde = self.declassify(c_tilde, "it is a hash of mu and of w1, which no key affects")
+            attempt, y, w, c_tilde = self._commit_ahead(a, masks, mu)
+        else:
+            attempt, y, w, c_tilde = self._commit(rho, masks, mu)
         c_hat = self._challenge(c_tilde)
 
         def times_c(vector: Sequence[Stored]) -> Iterator[Polynomial]:
@@ -138,6 +127,57 @@ class MlDsa(Algebra):
         self.refuse_if(excess, Status.RETRY)
         self.give(c_tilde)
         self._give_response(z)
+
+    def _commit(self, rho: Bytes, masks: Iterator[Bytes], mu: Bytes) -> _Commitment:
+        """An attempt as far as its challenge. The hash makes y, then A, and then the challenge."""
+        attempt = self._attempt()
+        entries = [self._unpack(mask, along=True) for mask in list(islice(masks, self._p.l))]
+        y, y_hat = self._store_y(entries), list(self.hold(map(self.ntt, entries)))
+        products = self.times(self._expand_a(rho, repeats=True), y_hat)
+        rows = [self._store_w(i, self.intt(product)) for i, product in enumerate(products)]
+        w, w1 = zip(*rows, strict=True)
+        return attempt, y, w, self._commitment_hash(mu, self.keep(Bytes.join(w1)))
+
+    def _commit_ahead(self, a: Sequence[Stored], masks: Iterator[Bytes], mu: Bytes) -> _Commitment:
+        """The same where A is kept. Each attempt makes the next one's y, beside its own w."""
+        k, l = self._p.k, self._p.l  # noqa: E741
+
+        def prepare(j: int) -> tuple[Stored, Stored]:
+            entry = self._unpack(next(masks), along=True)
+            plain = self.store(WORK, l + k + j, self.apply(SUM, entry))
+            return plain, self.store(KEY, len(a) + l + 2 * k + j, self.ntt(entry))
+
+        ready, ready_hat = zip(*map(prepare, range(l)), strict=True)
+        attempt = self._attempt()
+        y, y_hat = self._store_y(self.load(ready)), list(self.hold(self.load(ready_hat)))
+        prepare(0)
+        rows = []
+        for i, product in enumerate(self.times(self._rows(self.load(a)), y_hat)):
+            entry = self.intt(product)
+            if i + 1 < l:  # while the NTT works
+                prepare(i + 1)
+            rows.append(self._store_w(i, entry))
+            if i + 2 < l:  # until the hash is done with y
+                self.keep(rows[-1][1])
+        w, w1 = zip(*rows, strict=True)
+        return attempt, y, w, self._commitment_hash(mu, Bytes.join(w1))
+
+    def _attempt(self) -> int:
+        attempt = self.phase()
+        self.run(start(ATTEMPTS) & start(HINTS, task=Pass.RECORD, level=self._level))
+        return attempt
+
+    def _store_y(self, y: Sequence[Polynomial]) -> list[Stored]:
+        return [self.store(WORK, j, self.apply(SUM, entry)) for j, entry in enumerate(y)]
+
+    def _store_w(self, i: int, entry: Polynomial) -> tuple[Stored, Bytes]:
+        """An entry of w, and its HighBits."""
+        entry = self.apply(SUM, entry)
+        return self.store(WORK, self._p.l + i, entry), self._round(Task.HIGH, entry)
+
+    def _commitment_hash(self, mu: Bytes, w1: Bytes) -> Bytes:
+        c_tilde = self._h(mu + w1, self._p.commitment)
+        return self.declassify(c_tilde, "it is a hash of mu and of w1, which no key affects")
 
     def _give_response(self, z: Sequence[Bytes]) -> None:
         """The hints are packed while z leaves."""
@@ -185,18 +225,18 @@ class MlDsa(Algebra):
         prefix = self.declassify(self.receive(CONTEXT, None), "it is the context")
         return self._h(tr + prefix + message, DIGEST_BYTES)
 
-    def _expand_s(self, seed: Bytes, count: int) -> Iterator[Bytes]:
+    def _expand_s(self, seed: Bytes, total: int) -> Iterator[Bytes]:
         """Algorithm 33, each entry as the secret key has it. The hash keeps a digest ahead."""
-        digests = (self._h(seed, SECRET_DRAW, suffix=n.to_bytes(2, "little")) for n in range(count))
+        digests = (self._h(seed, SECRET_DRAW, suffix=n.to_bytes(2, "little")) for n in range(total))
         for digest, _ in pairwise(chain(digests, [Bytes()])):
             self.send(SECRETS, Bytes(), meets=digest)
             self.run(start(SECRETS, bits=self._p.s_bits))
             yield self.keep(self.receive(SECRETS, packed(self._p.s_bits)))
 
     def _expand_a(self, rho: Bytes, *, repeats: bool = False) -> list[list[Polynomial]]:
-        k, count, rows = self._p.k, len(self._expanders), [[] for _ in range(self._p.k)]
+        k, parts, rows = self._p.k, len(self._expanders), [[] for _ in range(self._p.k)]
         for n, unit in enumerate(self._expanders):
-            columns = range(n * self._p.l // count, (n + 1) * self._p.l // count)
+            columns = range(n * self._p.l // parts, (n + 1) * self._p.l // parts)
             entries = self.uniform(rho, k * len(columns), unit, grid=(k, columns), repeats=repeats)
             for place, entry in enumerate(entries):
                 rows[place // len(columns)].append(entry)
@@ -216,7 +256,7 @@ class MlDsa(Algebra):
         order = sorted(enumerate(entries + transforms), key=lambda item: turns[item[0]])
         stored = sorted((self.store(KEY, *item) for item in order), key=lambda each: each.slot)
         remaining = iter(stored)
-        return [list(islice(remaining, count)) for count in (len(entries), p.l, p.k, p.k)]
+        return [list(islice(remaining, n)) for n in (len(entries), p.l, p.k, p.k)]
 
     def _challenge(self, c_tilde: Bytes) -> Held:
         """Algorithm 29, transformed."""
