@@ -88,7 +88,7 @@ def assignments(args: argparse.Namespace, entry: Entry) -> dict[str, str]:
     for assignment in args.set:
         name, equals, value = (part.strip().lower() for part in assignment.partition("="))
         if not equals:
-            names = ", ".join(option.name for option in entry.options) or "none"
+            names = ", ".join(option.name for option in entry.options + entry.fittings) or "none"
             raise InputError(f"--set takes NAME=VALUE, not {assignment!r}; the options are {names}")
         texts[name] = value
     return texts

@@ -11,7 +11,7 @@ from ..sim import Simulation
 from ..sim.kat.check import applies, check_case
 from ..sim.kat.files import read_answers
 from ..sim.kat.hash_host import HashHost
-from ..sim.kat.hashes import FUNCTIONS, HASH_BLOCK
+from ..sim.kat.hashes import HASH_BLOCK, suits_block
 from ..sim.sets import set_named, title
 from ..sim.simulation import require_core
 from .common import (
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     name = design.name if args.parameter_set is None else set_named(args.parameter_set, design.sets)
     answers = read_answers(args.files, catalog.find(name))
     if is_block:
-        start, cases = HashHost, [f for f in answers.cases if f.case.operation in FUNCTIONS]
+        start, cases = HashHost, [f for f in answers.cases if suits_block(f.case)]
     else:
         start, cases = Simulation, [f for f in answers.cases if applies(f.case, design.operations)]
 

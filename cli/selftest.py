@@ -6,10 +6,13 @@ import time
 from collections import defaultdict
 from itertools import product
 
-from ..hdl import InputError
+from ..hdl import InputError, Operation, Status
+from ..hdl.options import SLOTS
+from ..hdl.stream.protocol import SlotUse
+from ..hdl.stream.slots import slot_operations
 from ..platforms.tools import progress
-from ..sim import SerialCore
-from ..sim.kat.check import applies, check_case
+from ..sim import CoreError, SerialCore
+from ..sim.kat.check import cases_for, check_case
 from ..sim.kat.records import model_record, record_faults
 from ..sim.sets import sets_of, title
 from ..sim.simulation import require_core
@@ -33,6 +36,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--records", type=int, default=1, metavar="N", help="1 to 100; default: 1")
 
 
+def _empty_slot(core: SerialCore) -> int:
+    """The first that holds no set's key, or 0. The test must cost nobody a key."""
+    users = {op.set: op for op in slot_operations(core.operations) if op.slot is SlotUse.READS}
+
+    def status(slot: int, op: Operation) -> Status:
+        try:
+            core.exchange(op.name, [bytes(f.size) for f in op.operands], set=op.set, slot=slot)
+        except CoreError as error:
+            return error.status
+        return Status.DONE
+
+    for slot in range(1, SLOTS.choices[-1] + 1) if core.has_slots else ():
+        statuses = {status(slot, op) for op in users.values()}
+        if statuses == {Status.NOTHING_HELD}:
+            return slot
+        if Status.UNKNOWN_COMMAND in statuses:
+            break
+    return 0
+
+
 def run(args: argparse.Namespace) -> int:
     design = chosen_design(args)
     if not 1 <= args.records <= 100:
@@ -44,19 +67,22 @@ def run(args: argparse.Namespace) -> int:
         wanted = [op for entry in sets for op in design.sets[entry.name]]
         kept = [op for op in wanted if op in core.operations]
         failures = [fault for entry in sets for fault in record_faults(entry)]
+        slot = _empty_slot(core)
         for entry, count in product(sets, range(args.records)):
-            for case in model_record(entry, count).cases(entry):
-                if not applies(case, kept):
-                    continue
-                name = title(design, entry.name, case.operation)
+            for case in cases_for(kept, model_record(entry, count).cases(entry), slot):
+                name = title(design, entry.name, case.label)
                 progress.info("Running %s of record %d", name, count)
                 began = time.monotonic()
                 if wrong := check_case(core, case):
                     failures.append(f"record {count}, {title(design, entry.name, wrong.message)}")
                     continue
-                seconds[name].append(time.monotonic() - began)
-                cycles[name].append(core.cycles[case.operation])
-        core.zeroize()
+                if case.status == Status.DONE:
+                    seconds[name].append(time.monotonic() - began)
+                    cycles[name].append(core.cycles[case.operation])
+        if slot:
+            core.erase_key(slot)
+        elif not core.has_slots:
+            core.zeroize()
     if not kept:
         failures.append("the board has none of these operations")
 
@@ -72,5 +98,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"{design.label} [{design.standing}] on {args.port}, at {core.clock_hz / 1e6:g} MHz")
         rows = [(op, n, round(1000 * n / core.clock_hz, 3), linked[op]) for op, n in means.items()]
         print_table([("", "cycles", "ms", "operations/s, with the link"), *rows])
+        if core.has_slots and not slot:
+            print("Every slot holds a key, so none was tested.")
         print(*(f"FAILED {failure}" for failure in failures) if failures else ["Passed."], sep="\n")
     return 1 if failures else 0

@@ -106,13 +106,13 @@ def _check(core: Simulation, sets: Sequence[Entry]) -> _Outcome:
     design, outcome = core.design, _Outcome()
     for entry in sets:
         faults = []
-        for operation, wrong in check_record(core, design, model_record(entry), entry.name):
+        for case, wrong in check_record(core, design, model_record(entry), entry.name):
             faults += [wrong.message] if wrong else []
             # An operation that the core refused has no figures, least of all another set's.
-            if operation in core.cycles:
-                name = title(design, entry.name, operation)
-                outcome.cycles[name] = core.cycles.pop(operation)
-                outcome.profile[name] = core.profile[operation]
+            if case.operation in core.cycles:
+                name = title(design, entry.name, case.label)
+                outcome.cycles[name] = core.cycles.pop(case.operation)
+                outcome.profile[name] = core.profile[case.operation]
         outcome.failures += [title(design, entry.name, f) for f in faults + record_faults(entry)]
     return outcome
 

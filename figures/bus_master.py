@@ -100,12 +100,15 @@ class BusMeter(Meter):
     def __init__(self, link: VerilogLink, operations: Sequence[Operation]) -> None:
         super().__init__(link)
         self._results = {
-            command_for(op, operations): [f.size for f in op.results] for op in operations
+            command_for(op, operations, bool(op.slot)): op.results for op in operations
         }
         self._awaited: list[int] = []
 
     def send(self, packets: Sequence[bytes]) -> None:
-        self._awaited = [_STATUS_BYTES, *self._results.get(packets[0], [])]
+        command, *operands = packets
+        results = self._results.get(command[:3] + bytes([bool(command[3])]) + command[4:], ())
+        sizes = (int.from_bytes(operands[0], "little") if f.any_length else f.size for f in results)
+        self._awaited = [_STATUS_BYTES, *sizes]
         super().send(packets)
 
     def receive(self) -> bytes:

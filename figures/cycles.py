@@ -9,7 +9,7 @@ from typing import Any
 
 from amaranth.sim import Simulator
 
-from ..hdl import Design
+from ..hdl import Design, Status
 from ..hdl.bus import DEFAULT_BUS, REGISTER_BUSES
 from ..hdl.bus.pins import Pins
 from ..hdl.entry import Entry
@@ -23,7 +23,7 @@ from ..sim.engines.compiler import HARNESS, Recipe
 from ..sim.engines.link import Link, to_words
 from ..sim.host import Host, command_packet
 from ..sim.kat.cases import Case
-from ..sim.kat.check import check_case
+from ..sim.kat.check import cases_for, check_case
 from ..sim.kat.records import Record, model_record, record_faults
 from ..sim.models import model
 from ..sim.models.drbg import MESSAGE_STEP
@@ -67,8 +67,10 @@ def _cases(design: Design, records: dict[str, list[Record]]) -> Iterator[tuple[R
     for entry in sets_of(design):
         counts = {op.name: _case_count(entry, op.name) for op in design.sets[entry.name]}
         for record in records[entry.name]:
-            cases = record.cases(entry)
-            yield from ((record, c) for c in cases if record.count < counts.get(c.operation, 0))
+            cases = [c for c in record.cases(entry) if record.count < counts.get(c.operation, 0)]
+            for case in cases_for(design.operations, cases, design.slots):
+                if case.status == Status.DONE:
+                    yield record, case
 
 
 def core_cycles(design: Design, bus: str = DEFAULT_BUS) -> dict[str, Any]:
@@ -97,14 +99,14 @@ def _run(
 ) -> dict[str, Any]:
     runs: list[tuple[str, int, int]] = []
     with closing(VerilogLink(verilog)) as link:
-        meter = BusMeter(link, design.operations) if has_registers else Meter(link)
-        host = Host(meter, design.operations)
+        meter = BusMeter(link, design.commands) if has_registers else Meter(link)
+        host = Host(meter, design.operations, slots=design.slots)
         for record, case in _cases(design, records):
             name = case.set or ""
             if mismatch := check_case(host, case):
                 raise WrongAnswer(f"record {record.count}: {title(design, name, mismatch.message)}")
             cycles = host.cycles[case.operation]
-            runs.append((title(design, name, case.operation), cycles, len(meter.readings)))
+            runs.append((title(design, name, case.label), cycles, len(meter.readings)))
         meter.send([command_packet(0, 0)])  # no operation: it only ends the last interval
 
     totals = defaultdict[str, Counter[str]](Counter)

@@ -16,8 +16,10 @@ _Figure = TypeVar("_Figure", int, float)
 
 
 def whole(cycles: Mapping[str, _Figure]) -> dict[str, _Figure]:
-    """Without the other forms of an operation that is there, such as ``sign_online``."""
-    return {op: n for op, n in cycles.items() if "_" not in op or op.split("_")[0] not in cycles}
+    """Without the other forms of an operation that is there, such as ``sign_online``,
+    and without those that only manage a key."""
+    own = {op: n for op, n in cycles.items() if not op.endswith("_key")}
+    return {op: n for op, n in own.items() if "_" not in op or op.split("_")[0] not in own}
 
 
 def each_set(rows: Iterable[Row]) -> Iterator[Row]:

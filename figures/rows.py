@@ -98,7 +98,7 @@ def derive(design: Design, row: Row) -> Row:
             for entry in sets_of(design)
             for op in entry.operations
             for packet in (*op.operands, *op.results)
-            if packet.name not in ("coins", "mu") and not packet.any_length
+            if packet.name not in ("coins", "mu", "length") and not packet.any_length
         },
     }
 

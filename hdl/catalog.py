@@ -1,7 +1,9 @@
 """Every core and building block, by name."""
 
+import difflib
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from amaranth.lib import wiring
 
@@ -12,18 +14,19 @@ from .design import Design, configure
 from .entry import Entry
 from .errors import InputError
 from .options import DEFAULT_PRESET, Setting
-from .schemes import frodo, hila5, kyber, mldsa, mlkem, newhope, saber, sdith
+from .schemes import frodo, hila5, joins, kyber, mldsa, mlkem, newhope, saber, sdith, sha3
+from .sets import SET_NUMBERS
 
 __all__ = ["core", "design", "names"]
 
 CORES = tuple(
     entry
-    for family in (mlkem, mldsa, frodo, kyber, saber, newhope, hila5, sdith)
+    for family in (mlkem, mldsa, sha3, frodo, kyber, saber, newhope, hila5, sdith)
     for entry in family.entries()
 )
 BLOCKS = tuple(blocks.entries())
 EXTENSIONS = tuple(extensions.entries())
-_ALL = CORES + BLOCKS + EXTENSIONS
+_ALL = (*CORES, *(part for core in CORES for part in core.parts), *BLOCKS, *EXTENSIONS)
 
 
 def _squash(name: str) -> str:
@@ -42,6 +45,11 @@ def lookup(name: str) -> Entry | None:
 def names() -> list[str]:
     """The names of the cores, without the building blocks."""
     return [entry.name for entry in CORES]
+
+
+def joined_cores() -> list[Entry]:
+    """The joins that stand for all the others."""
+    return [find(name) for name in joins.WHOLE]
 
 
 def design(
@@ -78,5 +86,24 @@ def core(
 def find(name: str) -> Entry:
     if entry := lookup(name):
         return entry
-    known = ", ".join(entry.name for entry in _ALL)
-    raise InputError(f"there is no core or block {name!r}; choose from {known}")
+    if "+" not in name:
+        # The nearest few need only the start of a name, however long it is.
+        nearest = difflib.get_close_matches(_squash(name[:64]), _BY_NAME, len(_BY_NAME), cutoff=0)
+        three = list(dict.fromkeys(_BY_NAME[each].name for each in nearest))[:3]
+        raise InputError(
+            f"there is no core or block {name!r}; the nearest are {', '.join(three)}, "
+            "and `pqhdl list` has all"
+        )
+    if not all(parts := [part.strip() for part in name.split("+")]):
+        raise InputError(f"{name!r} lacks a name beside a +; {joins.WHAT_JOINS}")
+    return _joined(frozenset(each for part in parts for each in find(part).sets))
+
+
+@cache
+def _joined(sets: frozenset[Entry]) -> Entry:
+    """Its name has the sets in the order of their numbers, and a whole family by its own name."""
+    families = [entry for entry in CORES if entry.parts and sets.issuperset(entry.parts)]
+    ordered = sorted(sets, key=lambda entry: (SET_NUMBERS.get(entry.name, 0), entry.name))
+    parts = (next((whole for whole in families if each in whole.parts), each) for each in ordered)
+    name = "+".join(dict.fromkeys(part.name for part in parts))
+    return lookup(name) or joins.joined(name, ordered)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from amaranth.lib import wiring
 
 from .entry import Entry, Standing
-from .errors import require_choice
+from .errors import InputError, require_choice
 from .instructions import InstructionSet
-from .options import Setting
+from .options import ENTROPY, SLOTS, Setting
 from .stream.protocol import Operation, by_set, operation_names
+from .stream.shell import Core, Engine
+from .stream.slots import slot_operations
 
 __all__ = ["Design"]
 
@@ -50,14 +52,34 @@ class Design:
         return by_set(self.operations)
 
     @property
+    def slots(self) -> int:
+        return int(self.options.get(SLOTS.name, 0))
+
+    @property
+    def has_entropy_port(self) -> bool:
+        return ENTROPY.name in self.options
+
+    @property
+    def slot_operations(self) -> tuple[Operation, ...]:
+        """The commands that name a key slot."""
+        return slot_operations(self.operations) if self.slots else ()
+
+    @property
+    def commands(self) -> tuple[Operation, ...]:
+        return self.operations + self.slot_operations
+
+    @property
     def instruction_sets(self) -> tuple[InstructionSet, ...]:
         return self._entry.instruction_sets
 
     def create(self) -> wiring.Component:
         """New hardware, to add to a module as a submodule."""
-        if self.operations:
-            return self._entry.build(self.operations, **self.options)
-        return self._entry.build(**self.options)
+        if not self.operations:
+            return self._entry.build(**self.options)
+        options = {option.name: self.options[option.name] for option in self._entry.options}
+        engine = self._entry.build([op for op in self.commands if op.operands], **options)
+        assert isinstance(engine, Engine)
+        return Core(engine, slots=self.slots, entropy=self.has_entropy_port)
 
     def __hash__(self) -> int:
         return hash((self._entry, frozenset(self.options.items()), self.operations))
@@ -78,5 +100,16 @@ def configure(
     """``settings`` override those of ``preset``, and ``ops`` names the operations to keep."""
     require_choice("the preset", preset, list(entry.presets))
     entry.require_settings(settings, preset)
-    chosen = entry.settle({**entry.presets[preset], **settings})
-    return Design(entry, preset, chosen, entry.select(ops))
+    absent = {option.name: option.choices[0] for option in entry.fittings}
+    own = {name: value for name, value in settings.items() if name not in absent}
+    fitted = {
+        name: settings[name] for name in absent if settings.get(name, absent[name]) != absent[name]
+    }
+    chosen = {**entry.settle({**entry.presets[preset], **own}), **fitted}
+    design = Design(entry, preset, chosen, entry.select(ops))
+    if design.slots and not design.slot_operations:
+        raise InputError("slots need an operation that uses a secret key; keep decaps or sign")
+    draws = any(field.random for op in design.operations for field in op.operands)
+    if design.has_entropy_port and not draws:
+        raise InputError("entropy=port needs an operation that takes coins; these take none")
+    return design

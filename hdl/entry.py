@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 
 from .errors import InputError, require_choice
 from .instructions import InstructionSet
-from .options import AUTO, DEFAULT_PRESET, Option, Setting
+from .options import AUTO, DEFAULT_PRESET, ENTROPY, SLOTS, Option, Setting
 from .stream.protocol import Operation, operation_names
 
 __all__ = ["Standing"]
@@ -31,7 +31,7 @@ class Entry:
     standing: Standing
     options: tuple[Option, ...]
     presets: Mapping[str, Mapping[str, Setting]]
-    #: Takes the options as keywords, after the operations if it builds a core.
+    #: Takes the options as keywords. A core's takes the operations first, and gives its engine.
     build: Callable[..., wiring.Component]
     operations: tuple[Operation, ...] = ()
     aliases: tuple[str, ...] = ()
@@ -48,6 +48,8 @@ class Entry:
     flagship: bool = False
     #: Whether a key may serve just one exchange, because chosen ciphertexts break the scheme.
     cpa_only: bool = False
+    #: Whether it can have key slots.
+    holds_keys: bool = False
     #: Those of a RISC-V extension.
     instruction_sets: tuple[InstructionSet, ...] = ()
     #: In a core of several parameter sets, the cores that have one each.
@@ -83,6 +85,8 @@ class Entry:
             operations=tuple(op for part in parts for op in part.operations),
             is_masked=any(part.is_masked for part in parts),
             cycles_vary=any(part.cycles_vary for part in parts),
+            cpa_only=any(part.cpa_only for part in parts),
+            holds_keys=any(part.holds_keys for part in parts),
             parts=parts,
         )
 
@@ -99,10 +103,27 @@ class Entry:
         """Whether it is a signature scheme."""
         return any(op.name == "sign" for op in self.operations)
 
+    @property
+    def hashes(self) -> bool:
+        return any(op.name == "hash" for op in self.operations)
+
+    @property
+    def fittings(self) -> tuple[Option, ...]:
+        """The options that it has beside those of its presets."""
+        draws = any(field.random for op in self.operations for field in op.operands)
+        return (SLOTS,) * self.holds_keys + (ENTROPY,) * draws
+
     def in_shares(self, operation: Operation, **changes: Any) -> "Entry":
         """The masked version, which has just ``operation``."""
         summary = f"{self.summary}; masked at first order, with {operation.name} only"
-        return replace(self, summary=summary, operations=(operation,), is_masked=True, **changes)
+        return replace(
+            self,
+            summary=summary,
+            operations=(operation,),
+            is_masked=True,
+            holds_keys=False,
+            **changes,
+        )
 
     def version(self, masked: bool) -> "Entry":
         if not masked or self.is_masked:
@@ -115,12 +136,16 @@ class Entry:
         self, settings: Mapping[str, Setting], preset: str = DEFAULT_PRESET
     ) -> None:
         """Check each alone, though they may yet not go together."""
-        options = {option.name: option for option in self.options}
+        options = {option.name: option for option in self.options + self.fittings}
         for name, value in settings.items():
+            if name == SLOTS.name and name not in options and self.operations:
+                raise InputError(
+                    f"{self.label} has no key slots; unmasked ML-KEM, ML-DSA and FrodoKEM have them"
+                )
             if name not in options:
                 known = f"choose from {', '.join(options)}" if options else "it has none"
                 raise InputError(f"{self.name} has no option {name!r}; {known}")
-            if not value == self.presets[preset][name] == AUTO:
+            if not value == self.presets[preset].get(name) == AUTO:
                 require_choice(name, value, options[name].choices)
 
     def select(self, ops: Iterable[str] | None) -> tuple[Operation, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..hdl import Design, Field, Operation
 from ..hdl.bus import REGISTER_BUSES, registers
-from ..hdl.stream.protocol import operation_names
+from ..hdl.stream.protocol import by_set, operation_names
 from .soc.intrinsics import describe_instructions
 from .verilog import Verilog
 
@@ -36,6 +36,10 @@ def _field(field: Field) -> dict[str, Any]:
         described["size"] = None
     if field.longest is not None:
         described["longest"] = field.longest
+    if field.equals is not None:
+        described["equals"] = field.equals
+    if field.random:
+        described["random"] = True
     if field.redrawn:
         described["redrawn"] = field.redrawn
     if part := field.part:
@@ -52,7 +56,10 @@ def describe_operations(operations: Sequence[Operation]) -> dict[str, Any]:
         op.name: {
             "code": op.code,
             "operands": list(map(_field, op.operands)),
-            "results": list(map(_field, op.results)),
+            "results": [
+                _field(f) | ({"size_from": op.operands[0].name} if f.any_length else {})
+                for f in op.results
+            ],
         }
         | ({"follows": op.follows} if op.follows else {})
         for op in operations
@@ -65,6 +72,8 @@ def describe_sets(design: Design) -> dict[str, Any]:
         name: {"number": operations[0].set_number, "operations": describe_operations(operations)}
         for name, operations in design.sets.items()
     }
+    for name, operations in by_set(design.slot_operations).items():
+        sets[name]["slot_operations"] = describe_operations(operations)
     only = {} if len(sets) > 1 else {"operations": describe_operations(design.operations)}
     return only | {"sets": sets}
 
@@ -84,6 +93,8 @@ def manifest_of(design: Design, bus: str, verilog: Verilog, sources: list[str]) 
         "rams": {name: asdict(shape) for name, shape in verilog.ram_shapes.items()},
         **describe_sets(design),
     }
+    if design.operations:
+        manifest |= {"slots": design.slots, "entropy_port": design.has_entropy_port}
     if bus in REGISTER_BUSES:
         manifest["registers"] = [asdict(register) for register in registers.REGISTERS]
     if design.instruction_sets:

@@ -27,7 +27,9 @@ class Point:
         entry = catalog.find(design.name).version(design.masked)
         same = (name for name, options in entry.presets.items() if options == design.options)
         preset = next(same, DEFAULT_PRESET)
-        changes = tuple((k, v) for k, v in design.options.items() if v != entry.presets[preset][k])
+        changes = tuple(
+            (k, v) for k, v in design.options.items() if v != entry.presets[preset].get(k)
+        )
         ops = tuple(operation_names(design.operations))
         ops = None if design.operations == entry.operations else ops
         return cls(design.name, preset, changes, ops, design.masked)

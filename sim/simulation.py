@@ -1,6 +1,7 @@
 """A simulated core behind the host driver."""
 
-from collections.abc import Iterable
+import secrets
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,7 @@ from ..hdl.errors import require_choice
 from ..platforms.files import check_writable, replacing
 from .engines import DEFAULT_ENGINE, ENGINES
 from .engines.link import Waveform
-from .host import Host
+from .host import Host, SecretKey
 from .sets import set_named
 
 __all__ = ["Simulation"]
@@ -19,9 +20,8 @@ __all__ = ["Simulation"]
 
 def require_core(design: Design) -> None:
     if not design.operations:
-        cores = ", ".join(catalog.names())
         raise InputError(
-            f"{design.name} is a building block, with no operations; choose from {cores}"
+            f"{design.name} is a building block, with no operations; `pqhdl list` has the cores"
         )
 
 
@@ -31,7 +31,8 @@ class Simulation(Host):
     ``design`` is a name or comes from ``catalog.design``. ``engine`` is ``"cxxrtl"`` or
     ``"amaranth"``. A waveform of the ports, and of the signals that match the patterns in
     ``vcd_signals``, is written to ``vcd`` on ``close`` or at the end of a ``with`` block.
-    ``set`` is the parameter set of each call that names none.
+    ``set`` is the parameter set of each call that names none. ``entropy(size)`` gives the bytes
+    for a core's entropy port.
 
     ``profile[operation][unit]`` has the unit's ``busy`` and ``stalled`` cycles in the latest run.
     """
@@ -44,6 +45,7 @@ class Simulation(Host):
         engine: str = DEFAULT_ENGINE,
         vcd: str | PathLike[str] | None = None,
         vcd_signals: Iterable[str] = (),
+        entropy: Callable[[int], bytes] = secrets.token_bytes,
     ) -> None:
         self.design = catalog.design(design) if isinstance(design, str) else design
         require_core(self.design)
@@ -61,10 +63,11 @@ class Simulation(Host):
             resources.callback(self._link.close)
             self._link.reset()
             self._resources = resources.pop_all()
-        self._closed = False
-        super().__init__(self._link, self.design.operations, set)
+        self._closed, self._entropy, design = False, entropy, self.design
+        ports = {"slots": design.slots, "entropy_port": design.has_entropy_port}
+        super().__init__(self._link, design.operations, set, **ports)
 
-    def call(self, name: str, *operands: bytes, **settings: Any) -> list[bytes]:
+    def call(self, name: str, *operands: SecretKey | None, **settings: Any) -> list[bytes]:
         self._require_open()
         before = self._link.probe_counts()
         results = super().call(name, *operands, **settings)
@@ -74,12 +77,28 @@ class Simulation(Host):
             units.setdefault(unit, {})[kind] = count - before[probe]
         return results
 
+    def exchange(self, name: str, packets: Sequence[bytes], **settings: Any) -> list[bytes]:
+        if self.design.has_entropy_port:
+            fields = self._operation(name, settings.get("set"), settings.get("slot")).operands
+            asked = (
+                f.size for f, given in zip(fields, packets, strict=False) if f.random and not given
+            )
+            self._link.offer_entropy(sum(asked), self._entropy)
+        return super().exchange(name, packets, **settings)
+
     def zeroize(self) -> None:
-        """Pulse the ``zeroize`` pin. The next operation waits for the wipe."""
+        """Pulse the ``zeroize`` pin, which empties every slot. The next call waits for the wipe."""
+        self._pulse(self._link.zeroize)
+
+    def abort(self) -> None:
+        """The same, but it keeps the slots' keys."""
+        self._pulse(self._link.abort if self.design.slots else self._link.zeroize)
+
+    def _pulse(self, pulse: Callable[[], None]) -> None:
         self._require_open()
         # If this itself is interrupted, the simulator is left in the middle of a cycle.
         unfinished, self._unfinished = self._unfinished, "zeroize"
-        self._link.zeroize()
+        pulse()
         self._unfinished = unfinished
 
     def close(self) -> None:

@@ -29,7 +29,7 @@ def _sampler(*, n: int, samples: int) -> TableSampler:
 
 
 def _hashes() -> Iterator[Entry]:
-    yield block("keccak", "SHA3-256/384/512 and SHAKE128/256", Sponge, {}, "sha3", "sponge")
+    yield block("keccak", "SHA3-256/384/512 and SHAKE128/256", Sponge, {}, "sponge")
     yield block(
         "turboshake",
         "TurboSHAKE128 and TurboSHAKE256",

@@ -5,6 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..design import Design
+from ..stream.shell import SidePorts
 from ..stream.stages import Wires
 from .register_bank import RegisterBank
 from .registers import ADDRESS_BITS
@@ -21,27 +22,28 @@ _CHANNELS = {
 }
 
 
-class AxiLiteCore(wiring.Component):
+class AxiLiteCore(SidePorts):
     """``s_axi`` has AXI's own signal names. A refused access gives SLVERR."""
 
     s_axi: Wires
-    zeroize: Signal
     irq: Signal
 
     def __init__(self, design: Design) -> None:
         self._bank = RegisterBank(design)
         pins = {c + name: port for c, ports in _CHANNELS.items() for name, port in ports.items()}
-        super().__init__({"s_axi": Out(wiring.Signature(pins)), "zeroize": In(1), "irq": Out(1)})
+        super().__init__(
+            {"s_axi": Out(wiring.Signature(pins)), "zeroize": In(1), "irq": Out(1)}, self._bank
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.registers = bank = self._bank
+        self.pass_all(m, bank)
         axi = self.s_axi
         m.d.comb += [
             bank.address.eq(Mux(bank.write, axi.awaddr, axi.araddr)[2:]),
             bank.write_data.eq(axi.wdata),
             bank.write_mask.eq(axi.wstrb),
-            bank.zeroize.eq(self.zeroize),
             self.irq.eq(bank.irq),
             axi.awready.eq(bank.write),
             axi.wready.eq(bank.write),

@@ -1,6 +1,6 @@
 """A component's ports under the names that Verilog users see."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from amaranth import ClockDomain, ClockSignal, Module, ResetSignal, Signal, Value
 from amaranth.lib import data, wiring
@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ..stream.shell import CorePorts
 
 _AXI_STREAM = {"i": "s_axis", "o": "m_axis"}
-_VIVADO_BUSES = {"s_axis": "axis", "m_axis": "axis", "s_axi": "aximm"}
+_VIVADO_BUSES = {"s_axis": "axis", "m_axis": "axis", "entropy": "axis", "s_axi": "aximm"}
 _AXI_FIELDS = {"secret": "user"}
 
 
@@ -26,11 +26,11 @@ def _flatten(component: wiring.Component) -> Iterator[tuple[list[str], wiring.Fl
             yield [*prefix, "data"], member.flow, Value.cast(value)
 
 
-def _axi_name(path: list[str]) -> str:
-    if len(path) == 1:
-        return path[0]
+def _pin_name(path: list[str], streams: Mapping[str, str]) -> str:
+    if path[0] not in streams:
+        return "_".join(path)
     port, field = path
-    return f"{_AXI_STREAM[port]}_t{_AXI_FIELDS.get(field, field)}"
+    return f"{streams[port]}_t{_AXI_FIELDS.get(field, field)}"
 
 
 def _vivado_attributes(pin: str, pins: Collection[str]) -> dict[str, str]:
@@ -53,7 +53,7 @@ def _vivado_attributes(pin: str, pins: Collection[str]) -> dict[str, str]:
 class Pins(wiring.Component):
     """Gives ``component`` the pins ``aclk`` and ``aresetn``, and one for each field of a port.
 
-    A core's two streams get their AXI4-Stream names.
+    A core's streams get their AXI4-Stream names.
     """
 
     aclk: Signal
@@ -61,9 +61,9 @@ class Pins(wiring.Component):
 
     def __init__(self, component: wiring.Component) -> None:
         self._component = component
-        name = _axi_name if isinstance(component, CorePorts) else "_".join
-        ports = _flatten(component)
-        self._pins = {name(path): (flow, value) for path, flow, value in ports if len(value)}
+        streams = {"entropy": "entropy"} | (_AXI_STREAM if isinstance(component, CorePorts) else {})
+        ports = ((_pin_name(path, streams), *rest) for path, *rest in _flatten(component))
+        self._pins = {name: (flow, value) for name, flow, value in ports if len(value)}
         members = {name: flow(len(value)) for name, (flow, value) in self._pins.items()}
         super().__init__({"aclk": In(1), "aresetn": In(1), **members})
         #: Each pin's attributes. Amaranth would merge those of two signals with one driver.

@@ -18,7 +18,8 @@ class QueuedCore(Pipe[data.View, data.View]):
 
     space: Signal
     count: Signal
-    zeroize: Signal
+    #: High with the core's own ``zeroize`` or ``abort``.
+    empty: Signal
     wiping: Signal
 
     def __init__(self, core: Core) -> None:
@@ -28,7 +29,7 @@ class QueuedCore(Pipe[data.View, data.View]):
             HALF,
             space=Out(range(QUEUE_WORDS + 2)),
             count=Out(range(QUEUE_WORDS + 2)),
-            zeroize=In(1),
+            empty=In(1),
             wiping=Out(1, init=1),
         )
 
@@ -38,7 +39,7 @@ class QueuedCore(Pipe[data.View, data.View]):
         inward, outward = (ClearingFifo(width=HALF.size, depth=QUEUE_WORDS) for _ in range(2))
         # A cycle late, to catch the word that was on its way.
         emptying = Signal()
-        m.d.sync += emptying.eq(self.zeroize)
+        m.d.sync += emptying.eq(self.empty)
         m.submodules.inward = ResetInserter(emptying)(inward)
         m.submodules.outward = ResetInserter(emptying)(outward)
         halves = Module()
@@ -48,9 +49,8 @@ class QueuedCore(Pipe[data.View, data.View]):
         self._narrow(halves, outward.i)
 
         unfinished = emptying | inward.clearing | outward.clearing | ~core.i.ready
-        m.d.sync += self.wiping.eq(self.zeroize | (self.wiping & unfinished))
+        m.d.sync += self.wiping.eq(self.empty | (self.wiping & unfinished))
         m.d.comb += [
-            core.zeroize.eq(self.zeroize),
             # A word on offer was written a cycle ago, and its place is taken.
             self.space.eq(Mux(self.wiping, 0, QUEUE_WORDS - inward.stored - self.i.valid)),
             self.count.eq(Mux(self.o.valid, outward.stored + 1, 0)),

@@ -1,18 +1,18 @@
 """The registers, behind a port that any 32-bit bus can drive."""
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data, wiring
+from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from ..design import Design
-from ..stream.shell import Core
+from ..stream.shell import Core, SidePorts
 from ..tables import count_ones
 from . import registers as r
 from .queues import QueuedCore
 
 
-class RegisterBank(wiring.Component):
+class RegisterBank(SidePorts):
     """Does a ``read`` or a ``write`` of word ``address``, and answers in the same cycle.
 
     Accesses must be at least a cycle apart.
@@ -26,13 +26,12 @@ class RegisterBank(wiring.Component):
     read_data: Signal
     refused: Signal
     has_output: Signal
-    zeroize: Signal
     irq: Signal
 
     def __init__(self, design: Design) -> None:
         core = design.create()
         assert isinstance(core, Core)
-        self._design, self._queues = design, QueuedCore(core)
+        self._design, self._core, self._queues = design, core, QueuedCore(core)
         super().__init__(
             {
                 "address": In(r.ADDRESS_BITS - 2),
@@ -45,7 +44,8 @@ class RegisterBank(wiring.Component):
                 "has_output": Out(1),
                 "zeroize": In(1),
                 "irq": Out(1),
-            }
+            },
+            core,
         )
 
     def _at(self, register: r.Register) -> Value:
@@ -68,7 +68,7 @@ class RegisterBank(wiring.Component):
             r.ID: r.IDENTITY,
             r.VERSION: r.MAP_VERSION,
             r.CORE: r.core_id(self._design.label),
-            r.OPERATIONS: r.operation_mask(self._design.operations),
+            r.OPERATIONS: r.operation_mask(self._design.commands),
             r.STATUS: status.as_value(),
             r.FAULTS: faults,
             r.IRQ_ENABLE: enabled,
@@ -108,16 +108,22 @@ class RegisterBank(wiring.Component):
     def _control(self, m: Module, status: data.View) -> None:
         asked = r.CONTROL.layout(Mux(self._writes(r.CONTROL), self.write_data, 0))
         claimed, aborted = Signal(), Signal()
+        core, stops = self._core, asked.zeroize
+        self.pass_entropy(m, core)
+        if self.has_abort:
+            m.d.comb += core.abort.eq(self.abort | asked.abort)
+            stops |= asked.abort
         m.d.comb += [
-            self._queues.zeroize.eq(self.zeroize | asked.zeroize),
+            core.zeroize.eq(self.zeroize | asked.zeroize),
+            self._queues.empty.eq(self.interrupted | stops),
             status.claimed.eq(claimed),
             status.aborted.eq(aborted),
         ]
         m.d.sync += [
             claimed.eq(claimed | asked.claim),
-            aborted.eq(aborted | (claimed & self.zeroize)),
+            aborted.eq(aborted | (claimed & self.interrupted)),
         ]
-        with m.If(asked.release | asked.zeroize):
+        with m.If(asked.release | stops):
             m.d.sync += [claimed.eq(0), aborted.eq(0)]
 
     def _take_input(self, m: Module, faults: data.View) -> Signal:
@@ -144,7 +150,7 @@ class RegisterBank(wiring.Component):
                 queue.payload.last.eq(last),
                 left.eq(Mux(last, 0, left - 4)),
             ]
-        with m.If(self._queues.zeroize):
+        with m.If(self._queues.empty):
             m.d.sync += left.eq(0)
         return left
 

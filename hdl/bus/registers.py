@@ -53,6 +53,7 @@ CONTROL = Register(
         Bits("ZEROIZE", 0, 1, "Aborts any work, empties both queues, wipes, and does RELEASE."),
         Bits("CLAIM", 1, 1, "Sets CLAIMED. Write it before an exchange."),
         Bits("RELEASE", 2, 1, "Clears CLAIMED and ABORTED. Write it after an exchange."),
+        Bits("ABORT", 3, 1, "In a core with key slots: as ZEROIZE, but it keeps their keys."),
     ),
 )
 STATUS = Register(
@@ -69,7 +70,7 @@ STATUS = Register(
         Bits("WIPING", 24, 1, "The wipe after a reset or a zeroize is not yet done."),
         Bits("FAULT", 25, 1, "A bit of FAULTS is set."),
         Bits("CLAIMED", 26, 1, "Software has begun an exchange, and has not ended it."),
-        Bits("ABORTED", 27, 1, "The zeroize pin has been high while CLAIMED."),
+        Bits("ABORTED", 27, 1, "The zeroize or abort pin has been high while CLAIMED."),
     ),
 )
 FAULTS = Register(

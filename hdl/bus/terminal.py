@@ -15,17 +15,17 @@ class Terminal(CorePorts):
 
     def __init__(self, device: UartCore, clock_hz: int) -> None:
         self._device, self._clock_hz = device, clock_hz
-        super().__init__()
+        super().__init__(device)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.device = device = self._device
+        self.pass_all(m, device)
         m.submodules.uart = uart = Uart()
         forward(m, self.i, uart.i, self.i.payload.data[:8])
         m.d.comb += [
             device.divisor.eq(FEWEST_CYCLES_PER_BIT),
             device.clock_hz.eq(self._clock_hz),
-            device.zeroize.eq(self.zeroize),
             device.uart_rx.eq(uart.tx),
             uart.divisor.eq(FEWEST_CYCLES_PER_BIT),
             uart.rx.eq(device.uart_tx),

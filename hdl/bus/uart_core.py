@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from ..design import Design
 from ..stream.packet import WORD_BYTES, split
 from ..stream.probes import probe
-from ..stream.shell import Core
+from ..stream.shell import Core, SidePorts
 from ..stream.stages import choose, fires, staged
 from ..tables import count_ones, lookup
 from .cell_buffer import CellBuffer
@@ -35,7 +35,6 @@ _PORTS = {
     "clock_hz": In(32),
     "busy": Out(1),
     "link_fault": Out(1),
-    "zeroize": In(1),
 }
 
 
@@ -46,27 +45,32 @@ class _Ports(wiring.Component):
     clock_hz: Signal
     busy: Signal
     link_fault: Signal
-    zeroize: Signal
 
 
-class UartCore(_Ports):
+class UartCore(_Ports, SidePorts):
     """``divisor`` is the cycles in a bit. ``clock_hz`` is only passed on to the host."""
 
     def __init__(self, design: Design) -> None:
         self._bridge = _Bridge(design)
-        super().__init__(_PORTS)
+        super().__init__({**_PORTS, "zeroize": In(1)}, self._bridge.core)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        bridge = self._bridge
-        m.submodules.bridge = ResetInserter(self.zeroize)(bridge)
-        m.submodules.kem = bridge.core
-        wiring.connect(m, wiring.flipped(self), bridge)
-        # These two are out of reach of the bridge's reset.
+        bridge, core = self._bridge, self._bridge.core
+        m.submodules.bridge = ResetInserter(self.interrupted)(bridge)
+        m.submodules.kem = core
+        self.pass_entropy(m, core)
+        for name, member in _PORTS.items():
+            outer, inner = getattr(self, name), getattr(bridge, name)
+            m.d.comb += outer.eq(inner) if member.flow == Out else inner.eq(outer)
+        # These are out of reach of the bridge's reset.
         m.d.sync += [
-            bridge.core.zeroize.eq(self.zeroize | bridge.wipes),
+            core.zeroize.eq(self.zeroize | bridge.wipes),
             bridge.owes_reply.eq(Mux(bridge.idle, bridge.uart.received, bridge.owes_reply)),
         ]
+        if self.has_abort:  # no fault on the line may cost a key
+            m.d.sync += core.zeroize.eq(self.zeroize | bridge.told_to_wipe)
+            m.d.sync += core.abort.eq(self.abort | bridge.wipes)
         return m
 
 
@@ -85,9 +89,9 @@ class _Bridge(_Ports):
         assert isinstance(core, Core)
         self.core, self.uart = core, Uart()
         self.idle, self.wipes = Signal(name="idle"), Signal(name="wipes")
-        self.owes_reply = Signal(name="owes_reply")
+        self.owes_reply, self.told_to_wipe = Signal(name="owes_reply"), Signal(name="told_to_wipe")
         # Only a request that is too long reaches the last cell.
-        self._buffer = CellBuffer(most_cells(design.operations) + 1)
+        self._buffer = CellBuffer(most_cells(design.commands) + 1)
         self._crc: Any = CRC32_ISO_HDLC(data_width=8).create()  # the stubs lack this library
         #: Which byte of a cell, of the trailer or of a checksum is next.
         self._byte = Signal(range(TRAILER.size // 8), name="byte")
@@ -120,7 +124,7 @@ class _Bridge(_Ports):
         # A byte is taken a cycle late, which lets the first of a frame leave the idle state.
         arrived = staged(m, "arrived", uart.received)
         # The core's handshakes too are seen a cycle late, which keeps them off its longest paths.
-        listens = staged(m, "listens", core.i.ready & ~self.wipes & ~core.zeroize)
+        listens = staged(m, "listens", core.i.ready & ~self.wipes & ~core.interrupted)
         gave = staged(m, "gave", core.o.valid)
         self._count_cycles(m, staged(m, "took", fires(core.i)), gave)
 
@@ -192,6 +196,7 @@ class _Bridge(_Ports):
         with m.State("SORT"):
             m.d.comb += buffer.first.eq(1)
             greets = buffer.count == 1
+            m.d.comb += self.told_to_wipe.eq(asks_wipe)
             with m.If(asks_wipe | (greets & self._paused)):
                 m.next = "ZEROIZE"
             with m.Elif(greets):
@@ -225,6 +230,9 @@ class _Bridge(_Ports):
                 m.next = "ANSWER"
                 with m.If(buffer.count == 1):
                     self._fail(m, LinkStatus.NOT_ONE_COMMAND, "ZEROIZE")
+            if any(field.any_length for op in self._design.operations for field in op.results):
+                with m.If(gave & (buffer.count == buffer.depth - 1)):
+                    self._fail(m, LinkStatus.TOO_LONG, "ZEROIZE")
         with m.State("ZEROIZE"):
             m.d.comb += [self.wipes.eq(1), buffer.rewind.eq(1), buffer.first.eq(1)]
             m.d.sync += self._paused.eq(0)
@@ -236,7 +244,7 @@ class _Bridge(_Ports):
         buffer, line, crc, byte = self._buffer, self.uart.i, self._crc, self._byte
         design, failed = self._design, self._status != LinkStatus.DONE
         known = {"tag": {"final": 1}, "version": LINK_VERSION, "core": core_id(design.label)}
-        fixed = TRAILER.const({**known, "operations": operation_mask(design.operations)})
+        fixed = TRAILER.const({**known, "operations": operation_mask(design.commands)})
         trailer = Cat(self._status, fixed.as_value()[3:64], self.clock_hz, self._cycles)
 
         def send(value: Value, checked: bool, then: str) -> None:

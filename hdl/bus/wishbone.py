@@ -5,6 +5,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..design import Design
+from ..stream.shell import SidePorts
 from ..stream.stages import Wires
 from .register_bank import RegisterBank
 from .registers import ADDRESS_BITS
@@ -21,20 +22,22 @@ _PINS = {
 }
 
 
-class WishboneCore(wiring.Component):
+class WishboneCore(SidePorts):
     """``wb.adr`` counts words. Even a refused access gets ``ack``: many masters ignore ``err``."""
 
     wb: Wires
-    zeroize: Signal
     irq: Signal
 
     def __init__(self, design: Design) -> None:
         self._bank = RegisterBank(design)
-        super().__init__({"wb": Out(wiring.Signature(_PINS)), "zeroize": In(1), "irq": Out(1)})
+        super().__init__(
+            {"wb": Out(wiring.Signature(_PINS)), "zeroize": In(1), "irq": Out(1)}, self._bank
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.registers = bank = self._bank
+        self.pass_all(m, bank)
         wb = self.wb
         # A cycle first looks at its register, and takes effect only with its ack. So one that the
         # master aborts gets nothing and does nothing.
@@ -54,7 +57,6 @@ class WishboneCore(wiring.Component):
             bank.write.eq(wb.ack & wb.we),
             bank.write_data.eq(wb.dat_w),
             bank.write_mask.eq(wb.sel),
-            bank.zeroize.eq(self.zeroize),
             self.irq.eq(bank.irq),
         ]
         return m

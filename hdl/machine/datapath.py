@@ -75,7 +75,8 @@ class Datapath:
         return name
 
     def _add_gates(self, name: str) -> None:
-        unit, beats, steps = self.units[name], self._table.beats, self.schedule.steps
+        unit, steps = self.units[name], self.schedule.steps
+        beats = self._rows[name].beats or self._table.beats
         if not beats:
             raise ProgramError(f"{name} has polynomials, so the table needs beats")
         if commands := commands_to(feed_of(name), steps):

@@ -1,13 +1,16 @@
 """The engine of every core."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from amaranth import Cat, Module
+from amaranth.lib import wiring
 
 from ..program.builder import Program
-from ..program.names import HOST, VERDICT
+from ..program.names import HOST, MOVER, VERDICT
 from ..stream.conductor import Conductor
 from ..stream.framing import takes_any_length
+from ..stream.mover import Mover
 from ..stream.protocol import Operation
 from ..stream.sequencer import Sequencer
 from ..stream.shell import Engine
@@ -16,6 +19,11 @@ from ..stream.unit import from_
 from .datapath import Datapath
 from .masked import MaskedParts
 from .table import Table
+
+
+class Blueprint(NamedTuple):
+    program: Callable[[Operation], Program]
+    table: Table
 
 
 class Machine(Engine):
@@ -27,15 +35,22 @@ class Machine(Engine):
     def __init__(
         self, operations: Sequence[Operation], program: Callable[[Operation], Program], table: Table
     ) -> None:
-        traces = [program(operation).trace(operation, table.roles) for operation in operations]
+        traces = [
+            program(op).trace(op, table.roles_by_set.get(op.set, table.roles)) for op in operations
+        ]
         self.resets_itself = operations[0].plain is not None
         self._parts = (
-            MaskedParts(table, traces[0], operations[0])
+            MaskedParts(table, traces, operations)
             if self.resets_itself
             else Datapath(table, traces)
         )
         self.depth = self._parts.depth
-        super().__init__(operations)
+        mover = self._parts.units[MOVER] if isinstance(self._parts, Datapath) else None
+        if isinstance(mover, Mover) and mover.key_depth:
+            self.key_depth, self.key_style = mover.key_depth, table.memories
+        super().__init__(
+            operations, mover.member("key").signature if mover and self.key_depth else None
+        )
 
     @property
     def leftover(self) -> int:
@@ -52,6 +67,8 @@ class Machine(Engine):
         forward(m, link.operands, operands, padded(Cat(link.operands.payload, *ending), operands))
         forward(m, path.source(f"{HOST}.results"), link.results)
         forward(m, path.source(VERDICT), link.verdict)
+        if self.key_depth:
+            wiring.connect(m, path.source(f"{MOVER}.key"), wiring.flipped(self.key))
         return m
 
     def _conduct(self, m: Module, path: Datapath, sequencers: Sequence[Sequencer]) -> None:

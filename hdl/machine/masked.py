@@ -19,7 +19,16 @@ from ..stream.frontend import EngineLink
 from ..stream.function import Stage, buffer
 from ..stream.packet import WORD_BITS, word_count
 from ..stream.protocol import Operation
-from ..stream.stages import Airlock, HalfRateBuffer, Port, Stream, elements, forward, new_stream
+from ..stream.stages import (
+    Airlock,
+    HalfRateBuffer,
+    Port,
+    Stream,
+    elements,
+    forward,
+    merge,
+    new_stream,
+)
 from ..stream.unit import Wipe, owner
 from .datapath import Datapath
 from .joints import Difference, JointSponge, Pairing, Socket
@@ -31,27 +40,32 @@ _PUBLIC, _SPONGE = "public", "sponge"
 
 
 class MaskedParts:
-    def __init__(self, table: Table, trace: Sequence[Event], operation: Operation) -> None:
-        self._table, self._key_words = table, word_count(operation.results[0].size)
+    def __init__(
+        self, table: Table, traces: Sequence[Sequence[Event]], operations: Sequence[Operation]
+    ) -> None:
+        self._table = table
+        (self._key_words,) = {word_count(op.results[0].size) for op in operations}
         public = {name: row for name, row in table.rows.items() if row.public}
-        shares = share(trace, operation, public)
-        self._routes, self._doors = shares.routes, [Doors() for _ in shares.halves]
+        every = [share(*each, public) for each in zip(traces, operations, strict=True)]
+        self._routes = [shares.routes for shares in every]
+        halves = list(zip(*(shares.halves for shares in every), strict=True))
+        self._doors = [Doors() for _ in halves]
         self._halves = [
-            Datapath(replace(table, rows=self._half_rows(doors), overlap=0), [events], n)
-            for n, (doors, events) in enumerate(zip(self._doors, shares.halves, strict=True))
+            Datapath(replace(table, rows=self._half_rows(doors), overlap=0), events, n)
+            for n, (doors, events) in enumerate(zip(self._doors, halves, strict=True))
         ]
         self._paths = {domain_name(n): half for n, half in enumerate(self._halves)}
-        if shares.public:
+        if any(shares.public for shares in every):
             public[HOST] = Row(lambda _: Doors())
             public[SHARED] = Row(lambda _: Stage(WORD_BITS, WORD_BITS, Value.cast))
             memories = "lut" if table.memories == "lut" else "any"
             self._paths[_PUBLIC] = Datapath(
-                replace(table, rows=public, memories=memories), [shares.public]
+                replace(table, rows=public, memories=memories), [shares.public for shares in every]
             )
-        if shares.joint:
-            self._sponge = JointSponge([step.commands[HASH] for step in shares.joint])
+        if any(joints := [shares.joint for shares in every]):
+            self._sponge = JointSponge([step.commands[HASH] for each in joints for step in each])
             rows = {HASH: Row(lambda _: self._sponge, thread=HASH)}
-            self._paths[_SPONGE] = Datapath(Table(rows=rows), [shares.joint])
+            self._paths[_SPONGE] = Datapath(Table(rows=rows), joints)
         self.depth = LAG + max(path.depth for path in self._paths.values())
         self.leftover = LAG + max(path.leftover for path in self._paths.values())
 
@@ -71,9 +85,11 @@ class MaskedParts:
         parts, modules = Parts(m, wipe), {name: Module() for name in self._paths}
         for name, path in self._paths.items():
             others = self._halves[0].units.keys() - path.units.keys() if name == _PUBLIC else set()
-            path.build(modules[name], parts.wipe_for(name), others | self._table.gadgets.keys())
-        judge = next(path for path in self._paths.values() if VERDICT in path.units)
-        forward(m, judge.source(VERDICT), link.verdict)
+            outside = others | self._table.gadgets.keys()
+            for sequencer in path.build(modules[name], parts.wipe_for(name), outside):
+                m.d.comb += sequencer.phase.eq(link.operation)
+        judges = [path.source(VERDICT) for path in self._paths.values() if VERDICT in path.units]
+        merge(m, judges, link.verdict)
 
         masked: list[Masked | MaskedSponge | MaskedComparator] = []
         if _SPONGE in modules:
@@ -88,6 +104,7 @@ class MaskedParts:
         ports.submodules.dispatcher = dispatcher = Dispatcher(self._routes)
         ports.submodules.seed = seed = Airlock(WORD_BITS)
         forward(m, link.operands, dispatcher.i)
+        m.d.comb += dispatcher.operation.eq(link.operation)
         forward(m, dispatcher.o[TO_MASKS], seed.i)
         for n, name in enumerate([*map(domain_name, range(TO_PUBLIC)), _PUBLIC]):
             if name in self._paths:

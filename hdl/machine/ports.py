@@ -27,30 +27,33 @@ from ..stream.unit import WIPE
 
 
 class Dispatcher(wiring.Component):
-    """Sends the words on ``i`` along ``routes``. After the first route, it waits to be ``enabled``.
+    """Sends the words on ``i`` along the ``operation``'s ``routes``.
 
+    After the first route, which is the same for all, it waits to be ``enabled``.
     An output must take every word that is valid. Its ``ready`` stops them a cycle late.
     """
 
     i: Stream[Signal]
+    operation: Signal
     enabled: Signal
     o: list[Stream[Signal]]
 
-    def __init__(self, routes: Sequence[Route]) -> None:
+    def __init__(self, routes: Sequence[Sequence[Route]]) -> None:
         self._routes = routes
         outputs = stream_out(WORD_BITS).array(TO_MASKS + 1)
-        super().__init__({"i": stream_in(WORD_BITS), "enabled": In(1), "o": outputs})
+        inputs = {"i": stream_in(WORD_BITS), "operation": In(range(len(routes))), "enabled": In(1)}
+        super().__init__({**inputs, "o": outputs})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        longest = max(words for words, _ in self._routes)
+        longest = max(words for routes in self._routes for words, _ in routes)
         layout = data.StructLayout({"words": range(longest + 1), "places": len(self.o)})
-        first, *rest = (
-            {"words": words, "places": sum(1 << place for place in places)}
-            for words, places in self._routes
-        )
-        route = Signal(layout, init=first)
-        index = Signal(range(len(self._routes) + 1))
+        tables = [
+            [{"words": words, "places": sum(1 << n for n in places)} for words, places in routes]
+            for routes in self._routes
+        ]
+        route = Signal(layout, init=tables[0][0])
+        index = Signal(range(max(map(len, tables)) + 1))
         room = staged(m, "room", Cat(port.ready for port in self.o).all())
         flowing = room & (self.enabled | (index == 0))
         m.d.comb += self.i.ready.eq(flowing)
@@ -59,8 +62,9 @@ class Dispatcher(wiring.Component):
         with m.If(fires(self.i)):
             m.d.sync += route.words.eq(route.words - 1)
             with m.If(route.words == 1):
-                table = [layout.const({**entry}).as_value() for entry in rest]
-                m.d.sync += [route.eq(choose(index, [*table, Const(0)])), index.eq(index + 1)]
+                rests = ([layout.const({**row}).as_value() for row in t[1:]] for t in tables)
+                following = [choose(index, [*rest, Const(0)]) for rest in rests]
+                m.d.sync += [route.eq(choose(self.operation, following)), index.eq(index + 1)]
         return m
 
 

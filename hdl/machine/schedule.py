@@ -8,7 +8,7 @@ from ..program.names import HASH, MOVER, feed_of, tap_of
 from ..program.timeline import Timeline
 from ..program.trace import Event, Give, Take
 from ..program.values import ProgramError
-from ..stream.mover import STORE
+from ..stream.mover import RAMS
 from ..stream.steps import commands_to
 from ..stream.unit import owner
 from .table import Need, Table
@@ -29,9 +29,7 @@ class Schedule:
         #: The units that take or give polynomials.
         self.gated = {event.unit for event in events if isinstance(event, Take | Give)}
         moves = commands_to(MOVER, self.steps)
-        self._ports = {port for move in moves for port in (move["source"], *move["sinks"])} - {
-            STORE
-        }
+        self._ports = {port for move in moves for port in (move["source"], *move["sinks"])} - RAMS
         self._ports.update(*(timeline.bypasses for timeline in timelines))
         gates = {gate for name in self.gated for gate in (feed_of(name), tap_of(name))}
         started = {name for step in self.steps for name in step.commands} - gates

@@ -13,6 +13,7 @@ from ..stream.packet import WORD_BITS
 from ..stream.stages import Port
 from ..stream.steps import Step, commands_to
 from ..stream.unit import Command, Unit
+from ..symmetric.hasher import Lending
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,10 @@ class Row:
     public: bool = False
     #: Fits a payload to one of its streams that has another shape.
     fit: Callable[[Port, Port], Value] | None = None
+    #: What it asks of the hash, if it borrows that.
+    borrows: Lending | None = None
+    #: How its polynomials travel, if not as the table's do.
+    beats: Beats | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +73,10 @@ class Table:
     gadgets: Mapping[str, Callable[[Need], Masked]] = field(default_factory=dict)
     #: For a unit that a program names, the one that stands for it.
     roles: Mapping[str, str] = field(default_factory=dict)
+    #: In a joined table, each parameter set has its own.
+    roles_by_set: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: The rows that no other scheme's of the same name could stand for.
+    private: Collection[str] = ()
     #: Where the store and the queues go.
     memories: str = "bram"
     #: How polynomials travel, and the bits that the mover carries in a cycle.

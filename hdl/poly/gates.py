@@ -37,7 +37,8 @@ def _count_beats(m: Module, beats: Beats, moved: Value) -> Value:
 class Feed(Producer[data.View]):
     """Gives a unit a sum of polynomials, with the command's settings on each beat.
 
-    A command has ``terms``: for each source in the sum, its sign.
+    A command has ``terms``: for each source in the sum, its sign. It drops the settings that the
+    unit has no need of.
     """
 
     def __init__(
@@ -64,7 +65,7 @@ class Feed(Producer[data.View]):
         return {
             "terms": sum(1 << self.sources.index(name) for name in terms),
             "minus": sum(1 << self._subtracted.index(n) for n in terms if terms[n] < 0),
-            **settings,
+            **{name: settings[name] for name in self._settings if name in settings},
         }
 
     def elaborate(self, platform: object) -> Module:

@@ -39,6 +39,8 @@ class Ntt(Pipe[data.View, data.View]):
     n / (2 * ``butterflies``) cycles, and a short layer also waits for the one before it. The first
     layer begins before the polynomial is all in, and the result begins to leave during the last.
     ``block_rom`` puts the twiddles in block RAM. The inlet and outlet may have a ``port_style``.
+    Given ``others``, rings that differ only in their roots, beats also say which ``root`` to use.
+    That may change only across a reset.
     """
 
     def __init__(
@@ -50,12 +52,16 @@ class Ntt(Pipe[data.View, data.View]):
         style: str = "any",
         port_style: str | None = None,
         block_rom: bool = False,
+        others: Sequence[Ring] = (),
     ) -> None:
         require_fit(ring.n, butterflies=butterflies, lanes=lanes)
         self._plan, self._style, self._block_rom = Plan(ring, butterflies), style, block_rom
         self._beats, self._port_style = Beats(ring.n, ring.modulus, lanes), port_style or style
         self.depth = self._plan.steps
-        super().__init__(self._beats.with_settings(inverse=1), self._beats.layout, wipe=In(WIPE))
+        self._rings = [ring, *others]
+        root = {"root": range(max(each.root for each in self._rings) + 1)} if others else {}
+        takes = self._beats.with_settings(inverse=1, **root)
+        super().__init__(takes, self._beats.layout, wipe=In(WIPE))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -143,12 +149,19 @@ class Ntt(Pipe[data.View, data.View]):
     def _twiddles(self, m: Module, address: Value) -> list[Value]:
         """Each butterfly's twiddle, two cycles later. The ROM has them in the order of use."""
         plan = self._plan
-        forward_rows, inverse_rows = (
-            [row for layer in plan.layers(inverse) for row in layer.twiddles]
+        *tables, final = (
+            [row for layer in replace(plan, ring=ring).layers(inverse) for row in layer.twiddles]
+            for ring in self._rings
             for inverse in (False, True)
         )
-        padding = [forward_rows[-1]] * ((1 << ceil_log2(len(forward_rows))) - len(forward_rows))
-        columns = list(zip(*forward_rows, *padding, *inverse_rows, strict=True))
+        gap = (1 << ceil_log2(len(final))) - len(final)
+        padded = [row for table in tables for row in table + table[-1:] * gap]
+        columns = list(zip(*padded, *final, strict=True))
+        chosen = Signal(range(len(self._rings)))
+        for n, ring in enumerate(self._rings[1:], start=1):
+            with m.If(self.i.valid & (self.i.payload.root == ring.root)):
+                m.d.sync += chosen.eq(n)
+        address = Cat(address, chosen)
         distinct = list(dict.fromkeys(columns))
         layout = data.ArrayLayout(plan.ring.modulus.bits, len(distinct))
         rows = [list(row) for row in zip(*distinct, strict=True)]

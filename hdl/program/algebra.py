@@ -50,18 +50,18 @@ class Algebra(Program):
     """Each unit does its work in the program's order, as soon as its inputs arrive."""
 
     def __init__(self, ring: Ring) -> None:
-        self._n, self._whole = ring.n, ring.modulus.bits
+        self._n, self._whole, self._root = ring.n, ring.modulus.bits, ring.root
 
     def _take(
         self, unit: str, made_of: Bytes | Give | None, public: bool, **request: int
     ) -> Polynomial:
-        self._events.append(take := Take(unit, request, made_of))
+        self._events.append(take := Take(self._unit(unit), request, made_of))
         return Polynomial(((take, 1),), public)
 
     def feed(
         self, unit: str, polynomial: Polynomial, makes: Bytes | None = None, **settings: int
     ) -> Give:
-        takes = [take for take, _ in polynomial.terms]
+        unit, takes = self._unit(unit), [take for take, _ in polynomial.terms]
         if len({take.unit for take in takes}) < len(takes) or any(unit in t.sinks for t in takes):
             raise ProgramError(f"{unit} takes one polynomial at a time from a unit, and each once")
         for take in takes:
@@ -78,7 +78,6 @@ class Algebra(Program):
         self, unit: str, value: Bytes, *, along: bool = False, **request: int
     ) -> Polynomial:
         """What ``unit`` makes of bytes, whose shares add by XOR."""
-        unit = self._roles.get(unit, unit)
         origin = self.send(unit, value, along=along)
         return replace(
             self._take(unit, value, value.public, **request), origins=(origin,) * value.public
@@ -134,10 +133,10 @@ class Algebra(Program):
         ]
 
     def ntt(self, polynomial: Polynomial) -> Polynomial:
-        return self.apply(NTT, polynomial, inverse=0)
+        return self.apply(NTT, polynomial, inverse=0, root=self._root)
 
     def intt(self, polynomial: Polynomial) -> Polynomial:
-        return self.apply(NTT, polynomial, inverse=1)
+        return self.apply(NTT, polynomial, inverse=1, root=self._root)
 
     def reverse(self, polynomial: Polynomial) -> Polynomial:
         """With each coefficient at the reverse of its index."""

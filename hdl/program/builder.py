@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import TypeVar
 
 from ..stream.conductor import Jump
+from ..stream.mover import SLOT
 from ..stream.packet import WORD_BYTES
-from ..stream.protocol import Field, Operation, Status
+from ..stream.protocol import Field, Operation, SlotUse, Status
+from ..stream.slots import KEY
 from ..stream.steps import Step, start, wait_for
 from ..stream.unit import owner
 from ..stream.verdict import Condition
 from ..symmetric.digests import HashFunction
-from .names import COMPARE, HASH, HASH_CHECK, HOST, MOVER, SELECT, VERDICT
+from .names import COMPARE, HASH, HASH_CHECK, HOST, MOVER, SELECT, VERDICT, renamed
 from .packets import KeyField
 from .trace import Boundary, Emit, Event, Hash, Send
 from .values import Bytes, Flag, ProgramError, Secrecy, Word, constant_source, word_sizes
@@ -27,6 +30,8 @@ class Program:
     Words move in the order that the program uses them. Those that come too early, or are used
     again, wait in the store until their last use erases them. With ``along``, a use joins an
     earlier pass of the same words instead, if its unit can take them that soon.
+
+    The same methods serve a key slot. A key that is ``in_slot`` has passed :meth:`check_key`.
     """
 
     #: The secret key's fields, unless it is secret throughout.
@@ -41,23 +46,41 @@ class Program:
         self._refusals: list[tuple[Status, Flag]] = []
         self._accepted_in: int | None = None
         self._phase = 0
-        self._owed = [(size, f) for f in plain.results for size in word_sizes(f.size)][::-1]
+        self.in_slot = plain.slot is SlotUse.READS
+        owed = [(HOST, n, f) for f in plain.results for n in word_sizes(f.size) or [0]]
+        if plain.slot is SlotUse.FILLS and plain.results and (key := plain.key):
+            # The answer's last word puts the key in its slot, so it waits for all of the key.
+            owed[-1:] = [(None, *owed[-1][1:]), *((SLOT, n, key) for n in word_sizes(key.size))]
+        self._owed: list[tuple[str | None, int, Field]] = [*reversed(owed)]
+        self._withheld = _NOTHING
         self._perform(plain)
         return self._events
 
+    def key_fields(self, secret_key: Bytes) -> list[Bytes]:
+        return secret_key.split(*(field.size for field in self.secret_key[:-1]))
+
+    def check_key(self, secret_key: Bytes) -> None:
+        """The standard's input checks, which may refuse it."""
+
+    def load_key(self, secret_key: Bytes) -> None:
+        self.check_key(secret_key)
+        self.send(SLOT, secret_key, along=True)
+
     def _perform(self, operation: Operation) -> None:
-        getattr(self, operation.name)(*[self._operand(field) for field in operation.operands])
+        fields = (operation.key,) if operation.key and self.in_slot else ()
+        getattr(self, operation.name)(*map(self._operand, fields + operation.operands))
         self.accept()
+        if self._withheld.words:
+            self.send(HOST, self._withheld)
         if self._owed:
             raise ProgramError(
-                f"{operation.name} does not give all of its {self._owed[-1][1].name}"
+                f"{operation.name} does not give all of its {self._owed[-1][-1].name}"
             )
 
     def _operand(self, field: Field) -> Bytes:
-        if field.name == "secret_key" and self.secret_key:
-            return Bytes.join(
-                self._emit(HOST, word_sizes(f.size), f.secrecy) for f in self.secret_key
-            )
+        if field.name == KEY and self.secret_key:
+            source, make = (SLOT, self._words) if self.in_slot else (HOST, self._emit)
+            return Bytes.join(make(source, word_sizes(f.size), f.secrecy) for f in self.secret_key)
         secrecy = Secrecy.XOR if field.secret else Secrecy.PUBLIC
         return self._emit(HOST, word_sizes(field.size) or [0], secrecy)
 
@@ -66,13 +89,17 @@ class Program:
         return value
 
     def _words(self, source: str, sizes: Sequence[int], secrecy: Secrecy) -> Bytes:
+        source = self._unit(source)
         first = self._emitted[source]
         self._emitted[source] += len(sizes)
         return Bytes(tuple(Word(source, n, size, secrecy) for n, size in enumerate(sizes, first)))
 
+    def _unit(self, port: str) -> str:
+        return renamed(port, self._roles)
+
     def run(self, step: Step) -> None:
         """Start units, once all that they owe has moved."""
-        self._events.append(step)
+        self._events.append(step.renamed(self._unit))
 
     def send(
         self,
@@ -84,7 +111,8 @@ class Program:
         meets: Bytes = _NOTHING,
         factor: bool = False,
     ) -> Send:
-        self._events.append(event := Send(value, sink, along, start, meets, factor))
+        event = Send(value, self._unit(sink), along, start.renamed(self._unit), meets, factor)
+        self._events.append(event)
         return event
 
     def receive(self, source: str, size: int | None, secrecy: Secrecy = Secrecy.XOR) -> Bytes:
@@ -106,25 +134,27 @@ class Program:
         self,
         function: HashFunction,
         message: Bytes,
-        size: int,
+        size: int | None,
         *,
         prefix: bytes = b"",
         suffix: bytes = b"",
         along: bool = False,
         start: Step = _NO_STEP,
     ) -> Bytes:
+        """A digest of no ``size`` goes on until the operation ends."""
         if any(word.secrecy is Secrecy.MODULAR for word in message.words):
             raise ProgramError("shares that add modulo q cannot be hashed")
         sizes = [word.size for word in message.words]
         gaps = any(each < WORD_BYTES for each in sizes[: None if prefix + suffix else -1])
         if prefix and (gaps or suffix or len(prefix) > 1):
             raise ProgramError("a prefix is one byte, before nothing but whole words")
-        digest = self._words(
-            HASH, word_sizes(size), Secrecy.PUBLIC if message.public else Secrecy.XOR
-        )
+        secrecy = Secrecy.PUBLIC if message.public else Secrecy.XOR
+        digest = self._words(HASH, [0] if size is None else word_sizes(size), secrecy)
         command = {"function": function, "words": len(digest.words), "prefix": prefix}
         command |= {"suffix": suffix, "size": message.size if all(sizes) else None, "gaps": gaps}
-        self._events.append(Hash(command, Send(message, HASH, along, start, closes=True), digest))
+        command |= {"endless": True} if size is None else {}
+        send = Send(message, HASH, along, start.renamed(self._unit), closes=True)
+        self._events.append(Hash(command, send, digest))
         return digest
 
     def declassify(self, value: _Value, reason: str) -> _Value:
@@ -136,7 +166,7 @@ class Program:
         return value.typed(Secrecy.PUBLIC)
 
     def flag(self, unit: str, member: str, after: Bytes) -> Flag:
-        return Flag(Condition(f"{self._roles.get(unit, unit)}.{member}"), after, public=False)
+        return Flag(Condition(f"{self._unit(unit)}.{member}"), after, public=False)
 
     def fails(self, unit: str, value: Bytes) -> Flag:
         """Whether ``unit`` finds a fault in ``value``, which it sees in passing."""
@@ -181,13 +211,21 @@ class Program:
     ) -> None:
         """The next bytes of the results. Another ``sink`` must pass them on to the host."""
         self.accept()
+        places = []
         for word in (value := Bytes.join(parts)).words:
-            size, field = self._owed.pop() if self._owed else (None, None)
+            place, size, field = self._owed.pop() if self._owed else (None, None, None)
             if not field or word.size != size:
                 raise ProgramError("what is given does not fit the results")
             if not (word.public or field.secret):
                 raise ProgramError(f"{field.name} is public, but what {word.source} gives is not")
-        self.send(sink, value, along=along, meets=meets)
+            places.append(place)
+        for place, run in groupby(zip(places, value.words, strict=True), lambda pair: pair[0]):
+            part = Bytes(tuple(word for _, word in run))
+            if place:
+                self.send(sink if place == HOST else place, part, along=along, meets=meets)
+            else:
+                self._withheld = part
+                self._events.append(Send(part, None, along))
 
     def phase(self) -> int:
         """Begin a phase, to which :meth:`again` can go back. No polynomial can cross into it."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..stream.conductor import Jump
-from ..stream.mover import STORE
+from ..stream.mover import RAMS, SLOT, STORE
 from ..stream.packet import WORD_BYTES
 from ..stream.steps import Step, start
 from .names import MOVER, feed_of, tap_of
@@ -100,7 +100,7 @@ def _move(each: Pass, store: _Store, *, erases: bool) -> Step:
         closes=bool(each.closes),
         cut=-word.size % WORD_BYTES,
         packet=word.size == 0,
-        read_at=0 if each.fresh else address,
+        read_at=word.index * (word.source == SLOT) if each.fresh else address,
         write_at=address if writes else 0,
         erases=erases,
         lingers=word in store.lingering,
@@ -117,7 +117,7 @@ def _joined(step: Step, move: Step) -> Step | None:
         **first,
         **ending,
         "count": 1,
-        "read_at": first["read_at"] + count * (first["source"] == STORE),
+        "read_at": first["read_at"] + count * (first["source"] in RAMS),
         "write_at": first["write_at"] + count * (STORE in first["sinks"]),
     }
     if first["closes"] or first["cut"] or first["packet"] or continued != second:

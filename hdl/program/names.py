@@ -1,11 +1,19 @@
 """The names of the units that every scheme knows alike."""
 
+from collections.abc import Mapping
+
 MOVER, HOST, VERDICT, CONSTANT = "mover", "host", "verdict", "constant"
 HASH, HASH_CHECK, COMPARE, SELECT = "hash", "hash_check", "compare", "select"
 NTT, POINTWISE, REVERSAL = "ntt", "pointwise", "reversal"
 NOISE, DECODER, ENCODER, MATRIX = "noise", "decoder", "encoder", "matrix"
 #: In a masked core, the way from the public part to both halves.
 SHARED = "shared"
+
+
+def renamed(port: str, roles: Mapping[str, str]) -> str:
+    """``unit`` or ``unit.member``, with the unit that stands for it."""
+    unit, dot, member = port.partition(".")
+    return roles.get(unit, unit) + dot + member
 
 
 def feed_of(unit: str) -> str:

@@ -9,7 +9,7 @@ from ..masking.shared import SHARES
 from ..stream.protocol import Field, Operation, Part
 from .values import Secrecy
 
-SEED = Field("mask_seed", SEED_BYTES, secret=True)
+SEED = Field("mask_seed", SEED_BYTES, secret=True, random=True)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from ..stream.mover import SLOT
 from ..stream.steps import Step, start, wait_for
 from ..stream.unit import from_, owner
 from .names import CONSTANT, HASH
@@ -127,10 +128,11 @@ class Timeline:
         return event.meets.words
 
     def _pass(self, word: Word) -> tuple[int, Pass]:
-        if word not in self.drawn and owner(word.source) != CONSTANT:
+        always_there = owner(word.source) in (CONSTANT, SLOT)
+        if word not in self.drawn and not always_there:
             self._draw(word)
-        elif self._passes[word] or owner(word.source) == CONSTANT:
-            self._append(Pass(word, fresh=owner(word.source) == CONSTANT))
+        elif self._passes[word] or always_there:
+            self._append(Pass(word, fresh=always_there))
         else:
             raise ProgramError(f"a word from {word.source} went past the mover, and is gone")
         return self._passes[word][-1]

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from .framing import ENDING, Framing, takes_any_length
 from .packet import BEAT, FULL_KEEP, TAGGED_BEAT, WORD_BITS, byte_mask
-from .protocol import Operation, Status, set_byte
-from .stages import Stream, fires, stream_in, stream_out
+from .protocol import Operation, SlotUse, Status, set_byte
+from .slots import slot_operations
+from .stages import Stream, Wires, fires, stream_in, stream_out
+from .vault import vault_control
+
+ENTROPY_BITS = 32
 
 
 class EngineLink(wiring.PureInterface):
@@ -41,11 +45,18 @@ def engine_link(operations: Sequence[Operation]) -> wiring.Signature:
     )
 
 
+def key_owners(operations: Sequence[Operation]) -> list[str]:
+    return list(dict.fromkeys(op.set for op in operations if op.slot))
+
+
 class FrontEnd(wiring.Component):
     """Decodes commands, checks the operands' lengths, and frames the status and the results.
 
     Once an exchange is over and no RAM is ``scrubbing``, it pulses ``finished`` and must be reset.
     ``clean`` then says that the engine has left no more than its ``leftover``.
+
+    With ``slots`` it drives a ``vault``. Once it has given all the answer to a command that fills
+    a slot, it is ``filling`` until it hears that the host has that, by ``delivered``.
     """
 
     i: Stream
@@ -55,9 +66,16 @@ class FrontEnd(wiring.Component):
     scrubbing: Signal
     finished: Signal
     clean: Signal
+    vault: Wires
+    filling: Signal
+    delivered: Signal
+    entropy: Stream[Signal]
 
-    def __init__(self, operations: Sequence[Operation]) -> None:
-        self._operations = operations
+    def __init__(
+        self, operations: Sequence[Operation], *, slots: int = 0, entropy: bool = False
+    ) -> None:
+        self._operations, self._slots, self._entropy = operations, slots, entropy
+        vault = Out(vault_control(slots, len(key_owners(operations))))
         super().__init__(
             {
                 "i": stream_in(BEAT),
@@ -68,11 +86,13 @@ class FrontEnd(wiring.Component):
                 "finished": Out(1),
                 "clean": Out(1),
             }
+            | ({"vault": vault, "filling": Out(1), "delivered": In(1)} if slots else {})
+            | ({"entropy": stream_in(ENTROPY_BITS)} if entropy else {})
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.framing = framing = Framing(self._operations)
+        m.submodules.framing = framing = Framing(self._operations, entropy=self._entropy)
         engine, reply = self.engine, self.o
 
         listening, ran = Signal(), Signal()
@@ -83,22 +103,24 @@ class FrontEnd(wiring.Component):
         packets_left = Signal(8)
         lacking = Signal()
         m.d.comb += [engine.operands.payload.eq(beat.data), framing.operation.eq(engine.operation)]
+        m.d.comb += framing.offered.eq(beat)
         if takes_any_length(self._operations):
-            m.d.comb += [
-                port.eq(Cat(beat.keep, beat.last)) for port in (framing.offered, engine.ending)
-            ]
+            m.d.comb += engine.ending.eq(Cat(beat.keep, beat.last))
         with m.If(fires(word) & beat.last):
             m.d.sync += packets_left.eq(packets_left - 1)
 
+        asks_entropy = framing.random & beat.last & ~beat.keep.any()
+
         with m.FSM(name="phase") as phase:
             with m.State("STARTING"):  # nothing is taken while in reset
-                m.next = "COMMAND"
+                with m.If(self.vault.idle if self._slots else 1):
+                    m.next = "COMMAND"
 
             with m.State("COMMAND"):
                 m.d.comb += [listening.eq(1), word.ready.eq(1)]
                 self._decode(m, word, status, packets_left)
                 with m.If(word.valid):
-                    m.next = "DISPATCH"
+                    m.next = "LOOK_UP" if self._slots else "DISPATCH"
 
             with m.State("DISPATCH"):
                 m.d.comb += framing.restart.eq(1)
@@ -106,6 +128,8 @@ class FrontEnd(wiring.Component):
                 with m.If(status == Status.DONE):
                     m.d.sync += [engine.hold.eq(0), ran.eq(1)]
                     m.next = "OPERANDS"
+                    if self._slots:
+                        self._open_slot(m, lacking, ran)
 
             with m.State("OPERANDS"):
                 m.d.comb += [
@@ -115,11 +139,26 @@ class FrontEnd(wiring.Component):
                     framing.advance.eq(fires(word)),
                 ]
                 with m.If(fires(word)):
-                    with m.If((beat.last != framing.last) | (beat.keep != framing.keep)):
+                    misfit = (beat.last != framing.last) | (beat.keep != framing.keep)
+                    with m.If((misfit | framing.objects) & ~asks_entropy):
                         m.d.sync += [status.eq(Status.BAD_LENGTH), engine.hold.eq(1)]
                         m.next = "DISCARD"
                     with m.Elif(framing.last & framing.closes_side):
                         m.next = "VERDICT"
+                if self._entropy:
+                    with m.If(word.valid & asks_entropy):
+                        m.d.comb += Cat(engine.operands.valid, framing.advance).eq(0)
+                        m.d.comb += word.ready.eq(1)
+                        m.next = "DRAW"
+
+            if self._entropy:
+                with m.State("DRAW"):
+                    self._draw(m, framing, beat.data, lacking)
+            if self._slots:
+                with m.State("LOOK_UP"):
+                    m.next = "DISPATCH"
+                with m.State("ERASE"), m.If(self.vault.idle):
+                    m.next = "STATUS"
 
             with m.State("DISCARD"):
                 m.d.comb += [listening.eq(packets_left.any()), word.ready.eq(1)]
@@ -141,9 +180,9 @@ class FrontEnd(wiring.Component):
                 ]
                 with m.If(reply.ready):
                     m.next = "RESULTS"
-                    with m.If((status != Status.DONE) | ~framing.has_results):
+                    with m.If((status != Status.DONE) | ~framing.has_results | ~ran):
                         # After a success its RAMs must go on clearing themselves.
-                        m.d.sync += engine.hold.eq(status != Status.DONE)
+                        m.d.sync += engine.hold.eq((status != Status.DONE) | ~ran)
                         m.next = "FINISH"
 
             with m.State("RESULTS"):
@@ -164,27 +203,62 @@ class FrontEnd(wiring.Component):
                 with m.If(held):
                     m.d.sync += engine.hold.eq(1)
                     m.next = "COMMAND"
-                with m.Elif(~self.scrubbing):
+                with m.Elif(~self.scrubbing & ~(self.filling if self._slots else Const(0))):
                     m.d.comb += self.finished.eq(1)
                     m.d.sync += engine.hold.eq(1)
                     m.next = "STARTING"
         if len(held):
-            self._guard_held_work(m, phase.ongoing, word, status, held, lacking)
+            self._guard_held_work(m, phase.ongoing, status, held, lacking)
+        if len(held) or self._slots:
+            # Without its work or its key the engine stays in reset, but operands are still checked.
+            with m.If(lacking & phase.ongoing("OPERANDS")):
+                m.d.comb += word.ready.eq(1)
+            with m.If(lacking & phase.ongoing("VERDICT")):
+                m.d.sync += status.eq(Status.NOTHING_HELD)
+        if self._slots:
+            fills = (self.vault.use == SlotUse.FILLS) & (status == Status.DONE)
+            m.d.comb += self.filling.eq(phase.ongoing("FINISH") & fills & ~self.delivered)
         return m
+
+    def _open_slot(self, m: Module, lacking: Signal, ran: Signal) -> None:
+        vault = self.vault
+        m.d.comb += vault.begin.eq(1)
+        with m.If((vault.use == SlotUse.READS) & ~vault.matches):
+            m.d.sync += [lacking.eq(1), self.engine.hold.eq(1), ran.eq(0)]
+        with m.If(vault.use == SlotUse.ERASES):
+            m.d.sync += [self.engine.hold.eq(1), ran.eq(0)]
+            m.next = "ERASE"
+
+    def _draw(self, m: Module, framing: Framing, word: Value, lacking: Signal) -> None:
+        """Make a packet of the entropy port's words. None is taken before it is needed."""
+        entropy, operands, parts = self.entropy, self.engine.operands, WORD_BITS // ENTROPY_BITS
+        drawn = Signal(parts)
+        m.d.comb += [
+            entropy.ready.eq(~drawn[-1] & ~lacking),
+            operands.valid.eq(drawn[-1]),
+            framing.advance.eq(fires(operands) | lacking),
+        ]
+        with m.If(fires(entropy)):
+            m.d.sync += [word.eq(Cat(word[ENTROPY_BITS:], entropy.payload))]
+            m.d.sync += drawn.eq(Cat(1, drawn))
+        with m.If(framing.advance):
+            m.d.sync += drawn.eq(0)
+            with m.If(framing.last & framing.closes_side):
+                m.next = "VERDICT"
+            with m.Elif(framing.last):
+                m.next = "OPERANDS"
 
     def _guard_held_work(
         self,
         m: Module,
         during: Callable[[str], Value],
-        word: Stream,
         status: Signal,
         held: Signal,
         lacking: Signal,
     ) -> None:
         """Work is held for the very next command alone, whatever comes of that.
 
-        Without it the engine stays in reset, but the operands are still checked. ``held`` has a
-        bit for each operation that follows another, so no set can finish another's work.
+        ``held`` has a bit for each operation that follows another, so no set can finish another's.
         """
         engine = self.engine
         runs = {(op.set, op.name): engine.operation == n for n, op in enumerate(self._operations)}
@@ -196,10 +270,6 @@ class FrontEnd(wiring.Component):
             m.d.sync += [held.eq(0), lacking.eq((needs & ~held).any())]
             with m.If(needs & ~held):
                 m.d.sync += engine.hold.eq(1)
-        with m.If(lacking & during("OPERANDS")):
-            m.d.comb += word.ready.eq(1)
-        with m.If(lacking & during("VERDICT")):
-            m.d.sync += status.eq(Status.NOTHING_HELD)
 
     def _take_input(self, m: Module, listening: Signal) -> Stream:
         """Register the input. It pauses after each packet, which gives the framing its cycle and
@@ -214,19 +284,29 @@ class FrontEnd(wiring.Component):
 
     def _decode(self, m: Module, word: Stream, status: Signal, packets_left: Signal) -> None:
         beat, operations = word.payload, self._operations
-        code, count, number = (beat.data.word_select(n, 8) for n in range(3))
+        plain = [op for op in operations if not op.slot]
+        use, owner = Signal(SlotUse), Signal(range(len(key_owners(operations)) + 1))
+        code, count, number, slot = (beat.data.word_select(n, 8) for n in range(4))
         # The table sees only the low bits, and every other bit must be zero.
-        code_bits = max(op.code for op in operations).bit_length()
+        erasing = [op for op in slot_operations(plain) if not op.operands] if self._slots else []
+        code_bits = max(op.code for op in (*operations, *erasing)).bit_length()
         set_bits = max(set_byte(op, operations) for op in operations).bit_length()
         set_fits = (number[set_bits:] == 0) | (number == operations[0].set_number)
         known, operands = Signal(), Signal(range(max(len(op.operands) for op in operations) + 1))
-        with m.Switch(Cat(code[:code_bits], number[:set_bits])):
-            for index, op in enumerate(operations):
-                with m.Case(op.code | set_byte(op, operations) << code_bits):
+        slot_bits, owners = self._slots.bit_length(), key_owners(operations)
+        with m.Switch(Cat(slot[:slot_bits].any(), code[:code_bits], number[:set_bits])):
+            for index, op in enumerate((*operations, *erasing)):
+                with m.Case(bool(op.slot) | (op.code | set_byte(op, operations) << code_bits) << 1):
                     m.d.comb += [known.eq(1), operands.eq(len(op.operands))]
-                    m.d.sync += self.engine.operation.eq(index)
+                    m.d.sync += self.engine.operation.eq(index if op.operands else 0)
+                    if op.slot:
+                        m.d.comb += [use.eq(op.slot), owner.eq(owners.index(op.set) + 1)]
+        if self._slots:
+            vault = self.vault
+            m.d.sync += [vault.slot.eq(slot), vault.use.eq(use), vault.owner.eq(owner)]
+        rest = Cat(code[code_bits:], slot[slot_bits:], beat.data[32:])
         m.d.sync += [status.eq(Status.UNKNOWN_COMMAND), packets_left.eq(count)]
-        with m.If(known & set_fits & (Cat(code[code_bits:], beat.data[24:]) == 0)):
+        with m.If(known & set_fits & (slot[:slot_bits] <= self._slots) & (rest == 0)):
             m.d.sync += status.eq(Mux(count == operands, Status.DONE, Status.BAD_LENGTH))
         with m.If(~beat.last | (beat.keep != FULL_KEEP)):
             # No command at all: it has no operands, but the rest of its own packet must go.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from .packet import BEAT, FULL_KEEP, WORD_BITS, word_layout
@@ -12,6 +12,7 @@ from .ram import Ram, share_wipe
 from .stages import (
     SkidBuffer,
     Stream,
+    Wires,
     broadcast,
     choose,
     fires,
@@ -21,9 +22,11 @@ from .stages import (
     stream_out,
 )
 from .unit import WIPE, Command, Unit, control, from_, to
+from .vault import key_port
 
-#: The mover's own RAM, as a source or a sink.
-STORE = "store"
+#: As a source or a sink: the mover's own RAM, and the key in the command's slot.
+STORE, SLOT = "store", "slot"
+RAMS = {STORE, SLOT}
 
 
 class Mover(Unit):
@@ -32,7 +35,10 @@ class Mover(Unit):
     A word waits until all of its sinks have it. With ``closes``, the final word is marked ``last``,
     and it lacks ``cut`` bytes. A ``packet`` is as long as its source says. :data:`STORE` is read
     from ``read_at`` onwards and written from ``write_at`` onwards: with ``erases``, with zeros.
+    :data:`SLOT` is read in the same way through ``key``, and written in order.
     """
+
+    key: Wires
 
     #: Reading runs this far ahead of the words that are used.
     READ_AHEAD = 3
@@ -52,6 +58,10 @@ class Mover(Unit):
             left |= dict.fromkeys(written, move["lingers"])
         self._lingering = max((at + 1 for at in left if left[at]), default=0) << self._part_bits
         self.depth = (len(left) << self._part_bits) + self.READ_AHEAD if left else 0
+        reach = (move["read_at"] + move["count"] for move in moves if move["source"] == SLOT)
+        key_words = max(reach, default=0)
+        #: The words of a slot, with room to read ahead.
+        self.key_depth = (key_words << self._part_bits) + self.READ_AHEAD if key_words else 0
         command = {
             "source": range(len(self._sources)),
             "sinks": len(self._sinks),
@@ -59,7 +69,7 @@ class Mover(Unit):
             "closes": 1,
             "cut": (len(self._cuts) - 1).bit_length(),
             "packet": int(bool(self._framed)),
-            "read_at": range(len(left) + self.READ_AHEAD),
+            "read_at": range(max(len(left), key_words) + self.READ_AHEAD),
             "write_at": range(len(left) + self.READ_AHEAD),
             "erases": 1,
         }
@@ -68,9 +78,10 @@ class Mover(Unit):
             {
                 "control": In(control(data.StructLayout(command))),
                 "wipe": In(WIPE),
-                **{from_(name): stream_in(sources[name]) for name in sources if name != STORE},
-                **{to(name): stream_out(self._word) for name in self._sinks if name != STORE},
+                **{from_(name): stream_in(sources[name]) for name in sources if name not in RAMS},
+                **{to(name): stream_out(self._word) for name in self._sinks if name not in RAMS},
             }
+            | ({"key": Out(key_port(width, self.key_depth))} if key_words else {})
         )
 
     @property
@@ -91,13 +102,18 @@ class Mover(Unit):
         job, word = Signal.like(given, name="job"), buffer.i.payload
         count = self._parts(given.count)
         left, final, pulling = Signal.like(count), Signal(), Signal(len(self._sources))
-        sources = {name: self.member(from_(name)) for name in self._sources if name != STORE}
-        sinks = {name: self.member(to(name)) for name in self._sinks if name != STORE}
+        sources = {name: self.member(from_(name)) for name in self._sources if name not in RAMS}
+        sinks = {name: self.member(to(name)) for name in self._sinks if name not in RAMS}
+        rams: dict[str, Ram | Wires] = {}
         if self.depth:
             m.submodules.store = store = Ram(width=self._width, depth=self.depth, style=self._style)
             share_wipe(m, self.wipe, store)
-            sources[STORE] = self._read_store(m, store, pulling[self._sources.index(STORE)])
-            sinks[STORE] = self._write_store(m, store, job.erases)
+            rams[STORE], sinks[STORE] = store, self._write_store(m, store, job.erases)
+        if self.key_depth:
+            rams[SLOT], sinks[SLOT] = self.key, self._write_key(m)
+        if rams:
+            reading = [pulling[self._sources.index(name)] for name in rams]
+            sources |= dict.fromkeys(rams, self._read(m, [*rams.values()], reading))
 
         inputs, ends = [sources[name] for name in self._sources], Signal()
         words = [Value.cast(port.payload)[: self._width] for port in inputs]
@@ -106,8 +122,10 @@ class Mover(Unit):
             word.data.eq(choose(job.source, words)),
             ends.eq(final),
             word.last.eq(ends & job.closes),
-            *(port.ready.eq(pulling[n] & buffer.i.ready) for n, port in enumerate(inputs)),
         ]
+        for port, pulled in zip(inputs, pulling, strict=True):
+            with m.If(pulled):
+                m.d.comb += port.ready.eq(buffer.i.ready)
         if self._word == BEAT:
             keep = choose(job.cut, [Const(FULL_KEEP >> cut) for cut in self._cuts])
             m.d.comb += word.keep.eq(Mux(final, keep, FULL_KEEP))
@@ -133,21 +151,29 @@ class Mover(Unit):
     def _parts(self, words: Value) -> Value:
         return words.shift_left(self._part_bits)
 
-    def _read_store(self, m: Module, store: Ram, reading: Value) -> Stream[Signal]:
+    def _read(
+        self, m: Module, rams: Sequence[Ram | Wires], reading: Sequence[Value]
+    ) -> Stream[Signal]:
         fetched, word = new_stream(self._width, "fetched"), new_stream(self._width, "stored")
         register(m, fetched, word)
-        m.d.comb += [
-            store.read_enable.eq(reading & fetched.ready),
-            fetched.payload.eq(store.read_data),
-        ]
-        with m.If(store.read_enable):
-            m.d.sync += [store.read_address.eq(store.read_address + 1), fetched.valid.eq(1)]
+        address = Signal(max(len(ram.read_address) for ram in rams))
+        for ram, chosen in zip(rams, reading, strict=True):
+            m.d.comb += [ram.read_enable.eq(chosen & fetched.ready), ram.read_address.eq(address)]
+        m.d.comb += fetched.payload.eq(choose(Cat(reading[1:]), [ram.read_data for ram in rams]))
+        with m.If(Cat(reading).any() & fetched.ready):
+            m.d.sync += [address.eq(address + 1), fetched.valid.eq(1)]
         with m.If(self.control.start):
             m.d.sync += [
-                store.read_address.eq(self._parts(self.control.command.read_at)),
+                address.eq(self._parts(self.control.command.read_at)),
                 fetched.valid.eq(0),
                 word.valid.eq(0),
             ]
+        return word
+
+    def _write_key(self, m: Module) -> Stream[data.View]:
+        word, key = new_stream(self._word, "keeping"), self.key
+        m.d.comb += [word.ready.eq(1), key.write_enable.eq(word.valid)]
+        m.d.comb += key.write_data.eq(word.payload.data)
         return word
 
     def _write_store(self, m: Module, store: Ram, erasing: Value) -> Stream[data.View]:

@@ -24,6 +24,15 @@ class Status(enum.IntEnum):
     NOTHING_HELD = 6
 
 
+class SlotUse(enum.IntEnum):
+    """What a command does with the key slot that it names."""
+
+    NONE = 0
+    READS = 1
+    FILLS = 2
+    ERASES = 3
+
+
 @dataclass(frozen=True)
 class Part:
     """What a masked core's packet holds: the bytes from ``offset`` on, ``of`` a plain packet."""
@@ -52,10 +61,15 @@ class Field:
     draws: tuple[tuple[int, int], ...] = ()
     #: For coins that may not serve: drop this many bytes from the front, and draw as many more.
     redrawn: int = 0
-    #: For a message, which may have any length. Its ``size`` is 0.
+    #: For a message, which may have any length. Its ``size`` is 0. A result of this kind has as
+    #: many bytes as the first operand says.
     any_length: bool = False
     #: For one of any length, the most bytes that the core takes. More give status 2.
     longest: int | None = None
+    #: For a number that the set allows just one of. Any other gives status 2.
+    equals: int | None = None
+    #: For coins and mask seeds, which an entropy port can give.
+    random: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,9 @@ class Operation:
     follows: str | None = None
     #: The parameter set, by the name of the core that has it alone.
     set: str = ""
+    #: In the form that names a key slot: what it does there, and with what ``key``.
+    slot: SlotUse = SlotUse.NONE
+    key: Field | None = None
 
     @property
     def set_number(self) -> int:
@@ -97,7 +114,8 @@ def coins(*draws: int | tuple[int, int], redrawn: int = 0) -> Field:
     """Coins that are drawn in calls of these sizes. A pair is a count of calls and their size."""
     runs = tuple(draw if isinstance(draw, tuple) else (1, draw) for draw in draws)
     size = sum(calls * each for calls, each in runs)
-    return Field("coins", size, True, draws=() if runs == ((1, size),) else runs, redrawn=redrawn)
+    runs = () if runs == ((1, size),) else runs
+    return Field("coins", size, True, draws=runs, redrawn=redrawn, random=True)
 
 
 def kem_operations(

@@ -4,6 +4,7 @@ On an iCE40, Yosys 0.71 loses bits of a block-RAM ROM that does not fill the RAM
 leaves the choice to synthesis, and those in block RAM are padded.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 
@@ -15,11 +16,16 @@ from amaranth.lib.wiring import In, Out
 from .stages import Payload
 
 #: So many bits take about 50 LUTs.
-WORTH_A_BLOCK = 2000
+_WORTH_A_BLOCK = 2000
 _BLOCK_WIDTH = 16
 _BLOCK_DEPTH = 256
 #: A number, or the elements or fields of a layout.
 Row = int | Sequence[int] | Mapping[str, int]
+
+
+def logic_rom_bits(spends_blocks: bool) -> float:
+    """The most bits that a ROM should have in logic."""
+    return _WORTH_A_BLOCK if spends_blocks else math.inf
 
 
 def _word(shape: ShapeLike, row: Row) -> int:

@@ -1,17 +1,18 @@
 """What every core is: the front end and the wipe, around an engine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from amaranth import Module, ResetInserter, Signal
+from amaranth import Module, ResetInserter, Signal, Value
 from amaranth.lib import data, wiring
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import In, Out
 
-from .frontend import EngineLink, FrontEnd, engine_link
+from .frontend import ENTROPY_BITS, EngineLink, FrontEnd, engine_link, key_owners
 from .packet import BEAT, TAGGED_BEAT
 from .protocol import Operation
 from .ram import Wiper, share_wipe
-from .stages import SkidBuffer, Stream, forward, stream_in, stream_out
+from .stages import SkidBuffer, Stream, Wires, fires, forward, staged, stream_in, stream_out
 from .unit import WIPE, Unit
+from .vault import Vault
 
 
 class Engine(Unit):
@@ -19,28 +20,67 @@ class Engine(Unit):
 
     Every register must have a reset, and every RAM must be on ``wipe``. An operation that succeeds
     may leave words only in the first ``leftover`` of each, unless ``wipe.dirty`` is high.
-    ``port_idle`` says that all the results so far have left the core.
+    ``port_idle`` says that all the results so far have left the core. If some operations name a
+    slot, it has a port for their ``key``.
     """
 
     link: EngineLink
     port_idle: Signal
+    key: Wires
     #: Whether it applies ``link.hold`` to its registers, or leaves that to the core.
     resets_itself = False
+    #: The words of a slot, and where they go.
+    key_depth, key_style = 0, "bram"
 
-    def __init__(self, operations: Sequence[Operation]) -> None:
+    def __init__(
+        self, operations: Sequence[Operation], key: wiring.Signature | None = None
+    ) -> None:
         self.operations = tuple(operations)
-        super().__init__(
-            {"link": In(engine_link(operations)), "wipe": In(WIPE), "port_idle": In(1)}
-        )
+        ports = {"link": In(engine_link(operations)), "wipe": In(WIPE), "port_idle": In(1)}
+        super().__init__(ports | ({"key": Out(key)} if key else {}))
 
 
-class CorePorts(wiring.Component):
+class SidePorts(wiring.Component):
+    """The ports that are the same on every bus. A core has the last two only if it needs them."""
+
+    zeroize: Signal
+    abort: Signal
+    entropy: Stream[Signal]
+
+    def __init__(
+        self, members: Mapping[str, wiring.Member], inner: "SidePorts | None" = None
+    ) -> None:
+        """It has its ``members``, and whichever of these an ``inner`` component has."""
+        theirs = inner.signature.members if inner else {}
+        optional = {name: theirs[name] for name in ("abort", "entropy") if name in theirs}
+        super().__init__({**members, **optional})
+
+    @property
+    def has_abort(self) -> bool:
+        return "abort" in self.signature.members
+
+    @property
+    def interrupted(self) -> Value:
+        return self.zeroize | self.abort if self.has_abort else self.zeroize
+
+    def pass_entropy(self, m: Module, inner: "SidePorts") -> None:
+        if "entropy" in self.signature.members:
+            forward(m, self.entropy, inner.entropy)
+
+    def pass_all(self, m: Module, inner: "SidePorts") -> None:
+        self.pass_entropy(m, inner)
+        m.d.comb += inner.zeroize.eq(self.zeroize)
+        if self.has_abort:
+            m.d.comb += inner.abort.eq(self.abort)
+
+
+class CorePorts(SidePorts):
     i: Stream[data.View]
     o: Stream[data.View]
-    zeroize: Signal
 
-    def __init__(self) -> None:
-        super().__init__({"i": stream_in(BEAT), "o": stream_out(TAGGED_BEAT), "zeroize": In(1)})
+    def __init__(self, inner: SidePorts | None = None, **more: wiring.Member) -> None:
+        streams = {"i": stream_in(BEAT), "o": stream_out(TAGGED_BEAT)}
+        super().__init__({**streams, "zeroize": In(1), **more}, inner)
 
 
 class Core(CorePorts):
@@ -54,21 +94,26 @@ class Core(CorePorts):
         Statuses and results. The payload also has ``secret``.
     zeroize : In(1)
         One cycle high aborts any work and wipes everything, as the domain's reset does.
+    abort : In(1)
+        With ``slots``: the same, but it keeps their keys.
+    entropy : In(stream)
+        With ``entropy``: 32 random bits at a time.
     """
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        super().__init__()
+    def __init__(self, engine: Engine, *, slots: int = 0, entropy: bool = False) -> None:
+        self._engine, self._slots, self._entropy = engine, slots, entropy
+        ports = {"abort": In(1)} if slots else {}
+        super().__init__(None, **ports | ({"entropy": stream_in(ENTROPY_BITS)} if entropy else {}))
 
     def elaborate(self, platform: object) -> Module:
         m, engine = Module(), self._engine
         wiper = Wiper(max(1, engine.depth), max(1, engine.leftover))
-        front_end = FrontEnd(engine.operations)
+        front_end = FrontEnd(engine.operations, slots=self._slots, entropy=self._entropy)
         # The last words wait here, so a host that stalls does not put off the wipe.
         output = SkidBuffer(TAGGED_BEAT, zero_when_idle=True)
-        m.submodules.output = ResetInserter(self.zeroize)(output)
-        m.submodules.wiper = ResetInserter(self.zeroize)(wiper)
-        m.submodules.front_end = ResetInserter(self.zeroize | wiper.wipe.active)(front_end)
+        m.submodules.output = ResetInserter(self.interrupted)(output)
+        m.submodules.wiper = ResetInserter(self.interrupted)(wiper)
+        m.submodules.front_end = ResetInserter(self.interrupted | wiper.wipe.active)(front_end)
         held = ResetInserter(front_end.engine.hold)
         m.submodules.engine = engine if engine.resets_itself else held(engine)
 
@@ -86,4 +131,28 @@ class Core(CorePorts):
             wiper.brief.eq(front_end.clean),
             engine.port_idle.eq(~self.o.valid),
         ]
+        if self._entropy:
+            forward(m, self.entropy, front_end.entropy)
+        if self._slots:
+            # A key takes its slot just as the host takes the last word of the answer.
+            commits = front_end.filling & fires(self.o) & output.i.ready
+            self._add_vault(m, front_end, commits, wiper.wipe.active)
         return m
+
+    def _add_vault(self, m: Module, front_end: FrontEnd, commits: Value, ends: Value) -> None:
+        engine = self._engine
+        vault = Vault(
+            slots=self._slots,
+            sets=len(key_owners(engine.operations)),
+            width=len(engine.key.read_data),
+            depth=engine.key_depth,
+            style=engine.key_style,
+        )
+        m.submodules.vault = ResetInserter(self.zeroize)(vault)
+        wiring.connect(m, front_end.vault, vault.control)
+        wiring.connect(m, engine.key, vault.port)
+        m.d.comb += [
+            vault.commit.eq(staged(m, "commits", commits & ~self.zeroize)),
+            vault.end.eq(ends),
+            front_end.delivered.eq(~self.o.valid),
+        ]

@@ -31,6 +31,10 @@ class Step:
             return Step()
         return replace(self, commands=commands, after=self.after.intersection(units))
 
+    def renamed(self, name: Callable[[str], str]) -> "Step":
+        commands = {name(unit): command for unit, command in self.commands.items()}
+        return replace(self, commands=commands, after=frozenset(map(name, self.after)))
+
     def encoded(self, encoders: Mapping[str, Callable[..., Command]]) -> "Step":
         commands = {unit: encoders[unit](**command) for unit, command in self.commands.items()}
         return replace(self, commands=commands)

@@ -72,7 +72,7 @@ class Primitive(Pipe[data.View, Signal], Generic[_Function_co]):
 class SpongePrimitive(Primitive[SpongeFunction]):
     """A sponge among other primitives. No message may be longer than ``longest_message`` bytes."""
 
-    def __init__(self, functions: Sequence[SpongeFunction], longest_message: int) -> None:
+    def __init__(self, functions: Sequence[SpongeFunction], longest_message: int | None) -> None:
         self._longest_message = longest_message
         super().__init__(functions)
 

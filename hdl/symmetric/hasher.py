@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from ..stream.compactor import Compactor
 from ..stream.packet import BEAT, FULL_KEEP, WORD, WORD_BITS, WORD_BYTES
 from ..stream.pipe import Pipe
-from ..stream.stages import Stream, choose, fires, forward, stream_in, stream_out
+from ..stream.stages import Payload, Stream, choose, fires, forward, stream_in, stream_out
 from ..stream.unit import Command, control
 from .digests import Digests, HashFunction, Primitive
 from .sponge import Sponge
@@ -45,33 +45,38 @@ class Lending:
     endless: bool = False
 
 
-class Hasher(Pipe[data.View, Signal]):
+#: Gives what computes some functions, where they are not all the sponge's.
+Primitives = Callable[[Sequence[HashFunction]], Sequence[Primitive]]
+
+
+class Hasher(Pipe[data.View, Payload]):
     """Hashes the words on ``i`` up to the one marked ``last``, and gives ``words`` words on ``o``.
 
     It is busy only until it has the message, so the next can follow while the digest is made.
     While it is idle the ``loan`` may be held, and gets the digests after those that it still owes.
     A command may have a byte of ``prefix`` or up to a word of ``suffix``. It gives its message's
-    ``size`` if that is known, and says if it has ``gaps``: short words before its end.
+    ``size`` if that is known, and says if it has ``gaps``: short words before its end. An
+    ``endless`` digest is a packet that only a reset ends. ``borrower`` says whose the loan is.
     """
 
     loan: Loan
+    borrower: Signal
 
     def __init__(
         self,
         commands: Sequence[Command],
-        lending: Lending | None = None,
-        primitives: Callable[[Sequence[HashFunction]], Sequence[Primitive]] | None = None,
+        lendings: Sequence[Lending] = (),
+        primitives: Primitives | None = None,
     ) -> None:
-        """``primitives`` gives what computes some functions, if they are not all the sponge's."""
-        self._commands, self._lending = commands, lending
+        self._commands, self._lendings = commands, lendings
         functions = [command["function"] for command in commands]
         digests = [WORD_BYTES * command["words"] for command in commands]
         messages = [c["size"] and c["size"] + len(c["prefix"] + c["suffix"]) for c in commands]
-        self._endless = endless = bool(lending and lending.endless)
-        if lending:
-            functions.append(lending.function)
-            digests += [lending.digest, OVER_A_BLOCK * endless]
-            messages.append(lending.message)
+        streams = any(command.get("endless") for command in commands)
+        self._endless = endless = streams or any(lending.endless for lending in lendings)
+        functions += [lending.function for lending in lendings]
+        digests += [*(lending.digest for lending in lendings), OVER_A_BLOCK * endless]
+        messages += [lending.message for lending in lendings]
         functions = list(dict.fromkeys(functions))
         if primitives:
             self._sponge = Digests(
@@ -99,16 +104,26 @@ class Hasher(Pipe[data.View, Signal]):
             "suffixed": (len(self._suffixes) - 1).bit_length(),
             "suffix": range(max(numbers, default=0) + 1),
             "prefixed": int(any(command["prefix"] for command in commands)),
+            "endless": int(streams),
         }
         ports = {"control": In(control(data.StructLayout(command)))} if commands else {}
-        super().__init__(BEAT if ragged else WORD, WORD_BITS, loan=In(LOAN), **ports)
+        ports |= {"loan": In(LOAN), "borrower": In(range(max(1, len(lendings))))}
+        super().__init__(BEAT if ragged else WORD, BEAT if streams else WORD_BITS, **ports)
 
     def encode(
-        self, *, function: HashFunction, words: int, prefix: bytes, suffix: bytes, **_: object
+        self,
+        *,
+        function: HashFunction,
+        words: int,
+        prefix: bytes,
+        suffix: bytes,
+        endless: bool = False,
+        **_: object,
     ) -> Command:
         return {
             "function": self._sponge.functions.index(function),
-            "words": words,
+            "words": OVER_A_BLOCK // WORD_BYTES if endless else words,
+            "endless": endless,
             "suffixed": self._suffixes.index(len(suffix)),
             "suffix": int.from_bytes(prefix + suffix, "little"),
             "prefixed": len(prefix),
@@ -135,6 +150,8 @@ class Hasher(Pipe[data.View, Signal]):
                 message.valid.eq((self.i.valid | tail) & ~ended),
                 self.i.ready.eq(message.ready & ~tail & ~ended),
             ]
+            if self._endless:
+                m.d.comb += request.payload.endless.eq(job.endless)
             self._shape(m, job, tail, carried, message.payload)
             if compactor:
                 forward(m, compactor.o, sponge.i)
@@ -158,15 +175,18 @@ class Hasher(Pipe[data.View, Signal]):
         return m
 
     def _lend(self, m: Module) -> None:
-        if not (lending := self._lending):
+        if not (lendings := self._lendings):
             return
-        request, asked, length = self._sponge.request, self.loan.request, lending.digest
+        request, asked = self._sponge.request, self.loan.request
+        functions = [Const(self._sponge.functions.index(each.function)) for each in lendings]
+        length = choose(self.borrower, [Const(each.digest) for each in lendings])
         if self._endless:
             m.d.comb += request.payload.endless.eq(asked.payload)
-            length = Mux(asked.payload, OVER_A_BLOCK, length) if length < OVER_A_BLOCK else length
+            if any(each.digest < OVER_A_BLOCK for each in lendings):
+                length = Mux(asked.payload, OVER_A_BLOCK, length)
         m.d.comb += [
             request.valid.eq(asked.valid),
-            request.payload.function.eq(self._sponge.functions.index(lending.function)),
+            request.payload.function.eq(choose(self.borrower, functions)),
             request.payload.length.eq(length),
             asked.ready.eq(request.ready),
         ]
@@ -196,5 +216,6 @@ class Hasher(Pipe[data.View, Signal]):
         with m.If(self.control.start != paid):
             m.d.sync += owed.eq(Mux(paid, owed >> 1, owed << 1 | 1))
         for sink, turn in ((self.o, owed[0]), (self.loan.digest, ~owed[0])):
-            m.d.comb += [sink.valid.eq(digest.valid & turn), sink.payload.eq(digest.payload.data)]
+            word = Cat(digest.payload.data, Const(FULL_KEEP))
+            m.d.comb += [sink.valid.eq(digest.valid & turn), sink.payload.eq(word)]
         m.d.comb += digest.ready.eq(Mux(owed[0], self.o.ready, self.loan.digest.ready))

@@ -42,6 +42,7 @@ class SpongeFunction:
         return message // self.rate + -(-digest // self.rate)
 
 
+SHA3_224 = SpongeFunction("sha3-224", 144, 0x06)
 SHA3_256 = SpongeFunction("sha3-256", 136, 0x06)
 SHA3_384 = SpongeFunction("sha3-384", 104, 0x06)
 SHA3_512 = SpongeFunction("sha3-512", 72, 0x06)

@@ -74,6 +74,8 @@ def build_bitstream(
     chosen, folder = find_board(board), Path(folder)
     family, stem = FAMILIES[chosen.family], f"{design.label}-{design.preset}-{chosen.name}"
     require_bus(design, "uart")
+    if design.has_entropy_port:
+        raise InputError(f"{chosen.name} has no random generator for entropy=port; leave that out")
     require_memories(design, chosen.family)
     check_writable(folder, folder=True)
     if family.flow:

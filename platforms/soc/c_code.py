@@ -4,22 +4,30 @@ from collections.abc import Iterable, Iterator
 
 from ...hdl import Design, Field, Operation, Status
 from ...hdl.bus import registers
+from ...hdl.stream.slots import LOAD_KEY
 from .c_names import CSet, c_sets, plain_operations, size_name
 from .nist_calls import draws_coins, nist_calls, nist_names, nist_prototypes
 from .templates import fill
 
 __all__: list[str] = []
 
+#: The operand that a call works out from the size of its result.
+_LENGTH = "length"
+
 
 def _every_form(one: CSet) -> list[Operation]:
-    """On whole values, and in a masked core also on shares."""
-    return list(dict.fromkeys((*plain_operations(one.operations), *one.operations)))
+    """On whole values, and also on shares in a masked core, or on slots in one that has them."""
+    return list(
+        dict.fromkeys((*plain_operations(one.operations), *one.operations, *one.slot_operations))
+    )
 
 
 def _constants(design: Design, top: str, has_registers: bool) -> Iterator[tuple[str, str]]:
     name = top.upper()
-    for op in design.operations:
+    for op in design.commands:
         yield f"{name}_OP_{op.name.upper()}", str(op.code)
+    if design.slots:
+        yield f"{name}_SLOTS", str(design.slots)
     for one in c_sets(design, top):
         yield one.number_name, str(one.operations[0].set_number)
         for op in _every_form(one):
@@ -35,7 +43,7 @@ def _constants(design: Design, top: str, has_registers: bool) -> Iterator[tuple[
     yield f"{name}_ID", f"0x{registers.IDENTITY:08X}u"
     yield f"{name}_VERSION", f"{registers.MAP_VERSION}u"
     yield f"{name}_CORE", f"0x{registers.core_id(design.label):08X}u"
-    yield f"{name}_OPERATIONS", f"0x{registers.operation_mask(design.operations):X}u"
+    yield f"{name}_OPERATIONS", f"0x{registers.operation_mask(design.commands):X}u"
     for register in registers.REGISTERS:
         yield f"{name}_REG_{register.name}", f"0x{register.offset:03X}u"
         for bits in register.fields:
@@ -55,18 +63,20 @@ def _ways(op: Operation) -> tuple[bool, ...]:
 
 
 def _function(one: CSet, op: Operation) -> str:
-    return f"{one.stem}_{op.name}" + "_shares" * bool(op.plain)
+    is_twin = bool(op.slot) and op.name != LOAD_KEY
+    return f"{one.stem}_{op.name}" + "_shares" * bool(op.plain) + "_slot" * is_twin
 
 
 def _prototype(one: CSet, op: Operation, in_pieces: bool = False) -> str:
-    arguments = [f"const {one.top}_device *device"]
-    for field in op.operands:
+    arguments = [f"const {one.top}_device *device", *["unsigned slot"] * bool(op.slot)]
+    for field in (field for field in op.operands if field.name != _LENGTH):
         if in_pieces and field.name == "message":
             arguments.append(f"const {one.top}_pieces *message")
         else:
             arguments.append(f"const uint8_t *{field.name}")
             arguments += [f"size_t {field.name}_size"] * field.any_length
-    arguments += [f"uint8_t *{field.name}" for field in op.results]
+    for field in op.results:
+        arguments += [f"uint8_t *{field.name}", *[f"size_t {field.name}_size"] * field.any_length]
     lines = [", ".join(arguments[n : n + 3]) for n in range(0, len(arguments), 3)]
     return f"int {_function(one, op)}{'_pieces' * in_pieces}(\n    " + ",\n    ".join(lines) + ")"
 
@@ -74,9 +84,13 @@ def _prototype(one: CSet, op: Operation, in_pieces: bool = False) -> str:
 def _direct_call(one: CSet, op: Operation, in_pieces: bool, has_pieces: bool) -> str:
     """``has_pieces`` is whether this driver's operands have a member for them."""
 
+    def size(field: Field) -> str:
+        return f"{field.name}_size" if field.any_length else size_name(one.stem, op, field.name)
+
     def place(field: Field) -> str:
-        size = f"{field.name}_size" if field.any_length else size_name(one.stem, op, field.name)
-        return f"{field.name}, {size}"
+        if field.random and one.entropy_port:
+            return f"{field.name}, {field.name} ? (size_t){size(field)} : 0"
+        return f"{field.name}, {size(field)}"
 
     def operand(field: Field) -> str:
         if in_pieces and field.name == "message":
@@ -91,6 +105,10 @@ def _direct_call(one: CSet, op: Operation, in_pieces: bool, has_pieces: bool) ->
     counts = f"operands, {len(op.operands)}, {results}"
     tables = table("operand", map(operand, op.operands)) + table("result", map(place, op.results))
     command = f"{one.top}_OP_{op.name}, ".upper() + ("0" if one.is_alone else one.number_name)
+    command += " | IN_SLOT(slot)" * bool(op.slot)
+    if op.operands[0].name == _LENGTH:
+        asked = size(op.results[0])
+        tables = f"    uint8_t {_LENGTH}[4];\n{tables}    store({_LENGTH}, 4, (uint32_t){asked});\n"
     return f"""
 {_prototype(one, op, in_pieces)}
 {{
@@ -102,15 +120,15 @@ def _direct_call(one: CSet, op: Operation, in_pieces: bool, has_pieces: bool) ->
 def _splitting_call(one: CSet, op: Operation, plain: Operation) -> str:
     """``plain`` on a masked core. The seed and the shares are on the stack, in one struct."""
     fields, stem = op.operands + op.results, one.stem
-    held = [field.name for field in fields if field.secret]
+    held = [f.name for f in fields if f.secret and not (f.random and one.entropy_port)]
     steps, arguments = [], []
     for field in fields:
         place, size = f"held.{field.name}", size_name(stem, op, field.name)
         whole = field.part and f"{field.part.of} + {field.part.offset}"
-        arguments.append(place if field.secret else whole)
-        if not field.part:
+        arguments.append(place if field.name in held else whole or "NULL")
+        if field.name in held and not field.part:
             steps.append(f"draw(device, {place}, {size})")
-        elif field.part.share == 0 and field in op.operands:
+        elif field.part and field.part.share == 0 and field in op.operands:
             split = f"split_modulo_{field.part.modulus}" if field.part.modulus else "split"
             steps.append(f"{split}(device, {whole}, {place}, {place[:-1]}1,\n        {size})")
     steps.append(",\n        ".join([f"{_function(one, op)}(device", *arguments]) + ")")
@@ -145,6 +163,9 @@ def c_header(design: Design, top: str, *, has_registers: bool) -> str:
         top=top,
         TOP=top.upper(),
         pieces=pieces * _takes_message(*design.operations),
+        slots=fill(__package__ or "", "slots.h", top=top, TOP=top.upper()) * bool(design.slots),
+        entropy=fill(__package__ or "", "entropy.h") * design.has_entropy_port,
+        recovery="abort" if design.slots else "zeroize",
         prototypes="\n".join(f"{_prototype(*call)};" for call in calls),
         nist_prototypes="\n".join(line for one in sets for line in nist_prototypes(one)),
         nist_names="\n".join(nist_names(sets)),
@@ -158,11 +179,16 @@ def c_driver(design: Design, top: str) -> str:
     draws = int(design.masked or any(draws_coins(one) for one in c_sets(design, top)))
     following = hex(registers.operation_mask([op for op in design.operations if op.follows]))
     values = {"top": top, "TOP": top.upper(), "draws": draws, "following": following}
+    values |= {"recovery": "ABORT" if design.slots else "ZEROIZE"}
     has_pieces = _takes_message(*design.operations)
     parts = [fill(__package__ or "", "driver.c", **values, pieces=int(has_pieces))]
+    if design.slots:
+        owner = next(one for one in c_sets(design, top) if one.slot_operations)
+        any_set = "0" if owner.is_alone else owner.number_name
+        parts.append(fill(__package__ or "", "slots.c", **values, any_set=any_set))
     if design.masked:
         parts.append(fill(__package__ or "", "join.c"))
-    if any(field.draws for op in design.operations for field in op.operands):
+    if draws and any(field.draws for op in design.operations for field in op.operands):
         parts.append(fill(__package__ or "", "draws.c"))
     shared = (f.part for op in design.operations for f in op.operands if f.secret and f.part)
     for modulus, bits in dict.fromkeys((p.modulus, p.modulus and p.bits) for p in shared):
@@ -174,4 +200,6 @@ def c_driver(design: Design, top: str) -> str:
             if op.plain:
                 parts.append(_splitting_call(one, op, op.plain))
             parts.append(nist_calls(one, op.plain or op))
+        for op in one.slot_operations:
+            parts += (_direct_call(one, op, way, has_pieces) for way in _ways(op))
     return "".join(parts)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...hdl import Design, Operation
+from ...hdl.stream.protocol import by_set
 from ..names import plain_name
 
 __all__: list[str] = []
@@ -17,6 +18,9 @@ class CSet:
     operations: tuple[Operation, ...]
     top: str
     stem: str
+    #: The forms that name a slot, but for erase_key, which is the whole core's.
+    slot_operations: tuple[Operation, ...] = ()
+    entropy_port: bool = False
 
     @property
     def number_name(self) -> str:
@@ -29,8 +33,16 @@ class CSet:
 
 def c_sets(design: Design, top: str) -> list[CSet]:
     several = len(design.sets) > 1
+    in_slots = by_set([op for op in design.slot_operations if op.operands])
     return [
-        CSet(name, operations, top, f"{top}_{plain_name(name)}" if several else top)
+        CSet(
+            name,
+            operations,
+            top,
+            f"{top}_{plain_name(name)}" if several else top,
+            in_slots.get(name, ()),
+            design.has_entropy_port,
+        )
         for name, operations in design.sets.items()
     ]
 

@@ -12,12 +12,13 @@ from typing import Any
 from amaranth.utils import exact_log2
 from litex.gen import LiteXModule
 from litex.soc.integration.soc import SoCRegion
-from litex.soc.interconnect import wishbone
+from litex.soc.interconnect import stream, wishbone
 from litex.soc.interconnect.csr_eventmanager import EventManager, EventSourceLevel
 from migen import Case, ClockSignal, If, Instance, Replicate, ResetSignal, Signal
 
 from ...hdl import Design
 from ...hdl.bus.registers import ADDRESS_BITS, OUT, REGISTERS
+from ...hdl.stream.frontend import ENTROPY_BITS
 from ..export import generate
 from ..manifest import MANIFEST
 from ..names import DEFAULT_PREFIX
@@ -28,7 +29,8 @@ __all__ = ["LiteXCore", "add_core"]
 class LiteXCore(LiteXModule):
     """Generates ``design`` in ``folder``, and gives it a Wishbone ``bus`` and a ``zeroize`` input.
 
-    Its interrupt is the event ``ev.core``.
+    Its interrupt is the event ``ev.core``. If the core has them, so are ``abort`` and the stream
+    ``entropy``, of 32 bits of ``data``.
     """
 
     def __init__(
@@ -50,6 +52,13 @@ class LiteXCore(LiteXModule):
         self.ev = EventManager()
         self.ev.core = EventSourceLevel(name="core")
         self.ev.finalize()
+        optional = {}
+        if design.slots:
+            optional["i_abort"] = self.abort = Signal()
+        if design.has_entropy_port:
+            self.entropy = entropy = stream.Endpoint([("data", ENTROPY_BITS)])
+            optional |= {"i_entropy_tdata": entropy.data, "i_entropy_tvalid": entropy.valid}
+            optional["o_entropy_tready"] = entropy.ready
         self.specials += Instance(
             manifest["top"],
             i_aclk=ClockSignal(),
@@ -59,6 +68,7 @@ class LiteXCore(LiteXModule):
             i_wb_adr=bus.adr[: ADDRESS_BITS - 2],
             o_wb_dat_r=bus.dat_r,
             o_wb_ack=bus.ack,
+            **optional,
             **{f"i_wb_{pin}": getattr(bus, pin) for pin in ("dat_w", "sel", "we", "cyc", "stb")},
         )
 

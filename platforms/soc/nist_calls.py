@@ -53,7 +53,7 @@ def _arguments(one: CSet, op: Operation) -> dict[str, str]:
 
 def draws_coins(one: CSet) -> bool:
     called = (op for op in one.operations if _arguments(one, op))
-    return any(field.name == "coins" for op in called for field in op.operands)
+    return not one.entropy_port and any(f.name == "coins" for op in called for f in op.operands)
 
 
 def _prototypes(one: CSet, op: Operation) -> dict[str, str]:
@@ -129,13 +129,20 @@ def _body(one: CSet, op: Operation) -> Iterator[str]:
     if not coins:
         yield f"return {call};"
         return
-    yield f"uint8_t coins[{size_name(stem, op, 'coins')}];"
-    yield from _drawing(top, coins, call)
-    yield from (f"if (status) erase({f.name}, {size_name(stem, op, f.name)});" for f in op.results)
+    if one.entropy_port:
+        yield "const uint8_t *coins = NULL;"
+        yield f"int status = {call};"
+        if coins.redrawn:
+            yield f"int tries = {ATTEMPTS};"
+            yield f"while (status == {top.upper()}_RETRY && --tries) status = {call};"
+    else:
+        yield f"uint8_t coins[{size_name(stem, op, 'coins')}];"
+        yield from _drawing(top, coins, call)
+        for field in op.results:
+            yield f"if (status) erase({field.name}, {size_name(stem, op, field.name)});"
+        yield from ("erase(coins, sizeof coins);", "sweep();")
     if op.name == "sign":
         yield f"*signature_size = status ? 0 : {signature};"
-    yield "erase(coins, sizeof coins);"
-    yield "sweep();"
     yield "return status;"
 
 

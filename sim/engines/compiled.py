@@ -82,7 +82,7 @@ class VerilogLink(Link):
         pointers = (self._library.bench_item(self._bench, n) for n in itertools.count())
         self._items = [pointer.contents for pointer in itertools.takewhile(bool, pointers)]
         names = {item.name.decode().replace(" ", "."): item.name for item in self._items}
-        self._probes = find_probes(names)
+        self._probes, self.has_abort = find_probes(names), "abort" in names
         for name in self._probes.values():
             self._library.bench_add_probe(self._bench, names[name])
         if waveform:

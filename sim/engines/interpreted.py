@@ -1,7 +1,9 @@
 """The engine that needs no compiler: Amaranth's own simulator, on the Amaranth source."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, TypeVar
 
 from amaranth import Cat, Signal
 from amaranth.sim import Simulator
@@ -24,6 +26,7 @@ from .link import (
 __all__: list[str] = []
 
 _CYCLES_BETWEEN_REPORTS = 20_000
+_Result = TypeVar("_Result")
 
 
 def _named_signals(simulator: Any, pins: Pins) -> dict[str, Signal]:
@@ -43,9 +46,9 @@ class InterpretedLink(Link):
         super().__init__()
         progress.info("Elaborating %s", design)
         self._pins: Any = Pins(design.create())
-        self._simulator = simulator = Simulator(self._pins)
+        simulator = Simulator(self._pins)
         signals = _named_signals(simulator, self._pins)
-        probes = find_probes(signals)
+        probes, self.has_abort = find_probes(signals), "abort" in signals
         self._probes = Cat(signals[name] for name in probes.values())
         self._counts = dict.fromkeys(probes, 0)
         self._offering, self._offering_entropy, self._stalled_word = False, False, None
@@ -62,6 +65,8 @@ class InterpretedLink(Link):
                 variable = self._vcd.register_var(("top", *scope), leaf, "wire", len(signals[name]))
                 self._traces.append((variable, signals[name]))
 
+        self._thread, self._stopping = self._files.enter_context(ThreadPoolExecutor(1)), False
+
         # The testbench only lends its context: `get` and `set` settle the design by themselves,
         # and the clock is just another pin.
         async def lend_context(context: Any) -> None:
@@ -70,11 +75,18 @@ class InterpretedLink(Link):
         simulator.add_testbench(lend_context)
         simulator.run()
 
-    def recover(self, again: bool) -> None:
-        """An interrupt inside Amaranth's simulator can leave a change half made, for good."""
-        self._simulator.reset()
-        self._simulator.run()
-        super().recover(again)
+    def _aside(self, work: Callable[[], _Result]) -> _Result:
+        """An interrupt inside Amaranth's simulator would leave a change half made, for good.
+
+        So it runs in a thread, which an interrupt stops at the end of a cycle.
+        """
+        self._stopping = True
+        self._thread.submit(int).result()
+        self._stopping = False
+        try:
+            return self._thread.submit(work).result()
+        finally:
+            self._stopping = True
 
     def _drive(self, **values: int) -> None:
         """Those of the pins that the core has."""
@@ -98,15 +110,16 @@ class InterpretedLink(Link):
             self._vcd.change(variable, time, self._context.get(signal) % (1 << len(signal)))
 
     def _run(self, cycles: int, until_packet: bool) -> int:
+        return self._aside(lambda: self._clock(cycles, until_packet, list(self.pending)))
+
+    def _clock(self, cycles: int, until_packet: bool, pending: list[Word]) -> int:
         pins, get = self._pins, self._context.get
         output = (pins.m_axis_tdata, pins.m_axis_tkeep, pins.m_axis_tlast, pins.m_axis_tuser)
         taken = 0
         for _ in range(cycles):
             stall = self.stalls[self.cycle % len(self.stalls)]
-            self._offering = taken < len(self.pending) and (
-                self._offering or not stall & STALL_INPUT
-            )
-            offer = self.pending[taken] if self._offering else Word(0, 0, False)
+            self._offering = taken < len(pending) and (self._offering or not stall & STALL_INPUT)
+            offer = pending[taken] if self._offering else Word(0, 0, False)
             accepting = not stall & STALL_OUTPUT
             self._offering_entropy = bool(self.entropy) and (
                 self._offering_entropy or not stall & STALL_ENTROPY
@@ -142,11 +155,14 @@ class InterpretedLink(Link):
             for n, name in enumerate(self._counts):
                 self._counts[name] += high >> n & 1
             self._edge()
-            if violation or (until_packet and word and accepting and word.last):
+            if violation or self._stopping or (until_packet and word and accepting and word.last):
                 return violation
         return 0
 
     def _pulse(self, pin: Pulse) -> None:
+        self._aside(lambda: self._hold(pin))
+
+    def _hold(self, pin: Pulse) -> None:
         self._offering, self._offering_entropy, self._stalled_word = False, False, None
         reset, zeroize, abort = (pin is each for each in Pulse)
         idle = dict.fromkeys(("aclk", "s_axis_tvalid", "m_axis_tready", "entropy_tvalid"), 0)

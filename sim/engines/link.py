@@ -2,8 +2,9 @@
 
 import enum
 import re
+import struct
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -19,6 +20,7 @@ __all__: list[str] = []
 #: Bits of a cycle's entry in :attr:`Link.stalls`.
 STALL_INPUT, STALL_OUTPUT, STALL_ENTROPY = 1, 2, 4
 _PORTS = ("aclk", "aresetn", "zeroize", "s_axis_t*", "m_axis_t*")
+_OPTIONAL_PORTS = ("abort", "entropy_tdata", "entropy_tvalid", "entropy_tready")
 
 #: What the engines check on the output port in every cycle.
 VIOLATIONS = {
@@ -51,7 +53,7 @@ class Waveform:
     signals: tuple[str, ...] = ()
 
     def select(self, names: Collection[str]) -> list[str]:
-        chosen = set(find_probes(names).values())
+        chosen = {*find_probes(names).values(), *(pin for pin in _OPTIONAL_PORTS if pin in names)}
         for pattern in (*_PORTS, *self.signals):
             matches = [name for name in names if fnmatchcase(name, pattern)]
             if not matches:
@@ -100,6 +102,7 @@ class Link(ABC):
     #: Cycles to wait for a packet: over twice the slowest operation of any core.
     patience = 40_000_000
     _CYCLES_PER_SLICE = 100_000
+    has_abort = False
 
     def __init__(self) -> None:
         self.cycle = 0
@@ -111,6 +114,11 @@ class Link(ABC):
         self.taken: list[int] = []
         self.given: list[tuple[int, Word]] = []
         self._unread, self._aborted = 0, False
+
+    def offer_entropy(self, size: int, source: Callable[[int], bytes]) -> None:
+        """Have ``size`` bytes ready on the entropy port."""
+        if (lacking := size - 4 * len(self.entropy)) > 0:
+            self.entropy += (word for (word,) in struct.iter_unpack("<I", source(lacking)))
 
     def send(self, packets: Sequence[bytes]) -> None:
         self.send_words([word for packet in packets for word in to_words(packet)])
@@ -157,13 +165,13 @@ class Link(ABC):
         self._interrupt(Pulse.ABORT)
 
     def recover(self, again: bool) -> None:
-        self.zeroize()
+        self._interrupt(Pulse.ABORT if self.has_abort else Pulse.ZEROIZE)
 
     def _interrupt(self, pin: Pulse, cycles: int = 1) -> None:
         self._aborted = True
-        self.pending, self.taken, self.given, self._unread = [], [], [], 0
         for _ in range(cycles):
             self._pulse(pin)
+        self.pending, self.taken, self.given, self._unread = [], [], [], 0
 
     @abstractmethod
     def _run(self, cycles: int, until_packet: bool) -> int:

@@ -17,6 +17,7 @@ class Caller(Protocol):
         name: str,
         *operands: bytes,
         set: str | None = ...,
+        slot: int | None = ...,
         check_lengths: bool = ...,
         redraw: Callable[[int], bytes] | None = ...,
     ) -> list[bytes]: ...
@@ -31,13 +32,23 @@ class Case:
     status: Status = Status.DONE
     #: For coins that do not serve, what is drawn after each attempt.
     redraw: Callable[[int], bytes] | None = field(default=None, compare=False)
-    #: The parameter set. A building block has none.
     set: str | None = field(default=None, compare=False)
+    slot: int | None = None
+
+    @property
+    def label(self) -> str:
+        """What its figures go by."""
+        return self.operation + "_slot" * bool(self.slot and not self.operation.endswith("_key"))
 
     def run(self, host: Caller) -> list[bytes]:
         # A key of the wrong length is the hardware's to refuse.
         return host.call(
-            self.operation, *self.operands, set=self.set, check_lengths=False, redraw=self.redraw
+            self.operation,
+            *self.operands,
+            set=self.set,
+            slot=self.slot,
+            check_lengths=False,
+            redraw=self.redraw,
         )
 
 

@@ -1,6 +1,6 @@
 """Running known answers through a core."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...hdl import Design, Operation, Status, catalog
@@ -8,6 +8,7 @@ from ..host import CoreError, Host
 from ..sets import set_named
 from .cases import Caller, Case
 from .records import Record
+from .slots import slot_cases
 
 __all__: list[str] = []
 
@@ -23,11 +24,17 @@ class Mismatch:
 
 def check_record(
     host: Host, design: Design, record: Record, set: str | None = None
-) -> Iterator[tuple[str, Mismatch | None]]:
+) -> Iterator[tuple[Case, Mismatch | None]]:
     """Each operation of the record's ``set`` that ``design`` has, once it has run."""
-    for case in record.cases(catalog.find(set_named(set, design.sets))):
-        if applies(case, design.operations):
-            yield case.operation, check_case(host, case)
+    entry = catalog.find(set_named(set, design.sets))
+    for case in cases_for(design.operations, record.cases(entry), design.slots):
+        yield case, check_case(host, case)
+
+
+def cases_for(operations: Sequence[Operation], cases: Iterable[Case], slot: int) -> list[Case]:
+    """Those of one record's that apply, and with a ``slot``, the same through it."""
+    own = [case for case in cases if applies(case, operations)]
+    return [*own, *slot_cases(own, operations, slot)] if slot else own
 
 
 def applies(case: Case, operations: Iterable[Operation]) -> bool:

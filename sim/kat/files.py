@@ -11,7 +11,7 @@ from .assignments import ParagraphReader
 from .cases import Answers
 from .exchanges import is_exchanges, parse_exchanges
 from .owners import by_owner
-from .text import read_lines
+from .text import error_at, read_lines
 from .vector_sets import is_json, parse_vector_sets
 
 __all__: list[str] = []
@@ -35,14 +35,25 @@ def read_answers(paths: Sequence[Path], entry: Entry) -> Answers:
     return answers
 
 
-def _holds_signatures(lines: Sequence[str]) -> bool:
-    return any(re.match(r"sm(len)?\s*[=:]", line, re.IGNORECASE) for line in lines)
+def _purpose(entry: Entry) -> str:
+    if entry.hashes or entry.name == hashes.HASH_BLOCK:
+        return "hashes"
+    return "signatures" if entry.signs else "key exchanges"
+
+
+def _content(lines: Sequence[str]) -> str:
+    for content, names in (("signatures", "sm|smlen"), ("hashes", "md|output")):
+        if any(re.match(rf"\s*({names})\s*[=:]", line, re.IGNORECASE) for line in lines):
+            return content
+    return "key exchanges"
 
 
 def _read_records(path: Path, lines: Sequence[str], entry: Entry, answers: Answers) -> None:
-    is_hash = entry.name == hashes.HASH_BLOCK
-    signs = _holds_signatures(lines) if len({e.signs for e in entry.sets}) > 1 else entry.signs
-    kind = signatures if signs else kems
+    purposes = {_purpose(part) for part in entry.sets}
+    content = _content(lines) if len(purposes) > 1 else min(purposes)
+    if content not in purposes:
+        raise error_at(path, 1, f"this reads as {content}, and {entry.name} has none")
+    is_hash, kind = content == "hashes", signatures if content == "signatures" else kems
     reader = ParagraphReader(path, (hashes if is_hash else kind).SPELLINGS)
     records = reader.read(lines)
     if is_hash:
@@ -52,7 +63,7 @@ def _read_records(path: Path, lines: Sequence[str], entry: Entry, answers: Answe
         answers.cases += filter(None, found)
     else:
         answers.records += len(records)
-        sets = [part for part in entry.sets if part.signs == signs]
+        sets = [part for part in entry.sets if _purpose(part) == content]
         for owner, run in by_owner(kind, sets, records):
             answers.cases += kind.cases_of(owner, run)
     if names := [ascii(name) for name in reader.unknown]:

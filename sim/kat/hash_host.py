@@ -43,7 +43,7 @@ class _OnCorePorts(CorePorts):
 
 
 class HashHost:
-    """Its operations are the block's functions. Each takes the digest's size and the message."""
+    """It hashes as the core ``sha3`` does."""
 
     def __init__(self, block: Design, *, engine: str) -> None:
         entry = replace(catalog.find(block.name), build=lambda: _OnCorePorts(block))
@@ -52,7 +52,7 @@ class HashHost:
 
     def call(self, name: str, *operands: bytes, **settings: Any) -> list[bytes]:
         size, message = operands
-        self._link.send([size + bytes([FUNCTIONS.index(name)]), message])
+        self._link.send([size + bytes([FUNCTIONS.index(settings["set"])]), message])
         return [self._link.receive()]
 
     def close(self) -> None:

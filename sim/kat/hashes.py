@@ -21,7 +21,8 @@ SPELLINGS = {
     "shortest": ("minimum output length (bits)",),
     "longest": ("maximum output length (bits)",),
 }
-_LONGEST_DIGEST = 0xFFFF
+#: Of the block, and of a Monte Carlo test.
+LONGEST_DIGEST = 0xFFFF
 _CHAIN_STEPS = 1000
 #: Of a digest, what SHAKE's Monte Carlo test hashes next.
 _CHAIN_BYTES = 16
@@ -41,7 +42,7 @@ class Chain(Case):
     def run(self, host: Caller) -> list[bytes]:
         operands, digest = self.operands, b""
         for _ in range(_CHAIN_STEPS):
-            (digest,) = host.call(self.operation, *operands)
+            (digest,) = host.call(self.operation, *operands, set=self.set)
             operands = _after(digest, self.sizes)
         return [digest]
 
@@ -77,14 +78,14 @@ def _sized(record: Paragraph, key: str, length_keys: Sequence[str]) -> bytes | N
 
 
 def _digest(record: Paragraph, shake: str | None) -> tuple[str, dict[str, bytes] | None]:
-    """The function, and its result unless the block cannot give one of that length."""
+    """The function, and its result unless that is not whole bytes."""
     key = "output" if shake else "md"
     record.require(key)
     digest = _sized(record, key, ["outputlen"] if shake else ["l"])
     function = shake or f"sha3-{8 * len(digest or b'')}"
     if function not in (*FUNCTIONS, "sha3-224"):
         raise record.error(key, "has the length of no SHA-3 digest; is the file cut?")
-    return function, {key: digest} if digest and len(digest) <= _LONGEST_DIGEST else None
+    return function, {key: digest} if digest else None
 
 
 def _messages(records: Sequence[Paragraph], shake: str | None) -> Iterator[FileCase | None]:
@@ -96,7 +97,8 @@ def _messages(records: Sequence[Paragraph], shake: str | None) -> Iterator[FileC
             yield None
             continue
         (digest,) = results.values()
-        yield FileCase.of(Case(function, _operands(len(digest), message), results), record)
+        case = Case("hash", _operands(len(digest), message), results, set=function)
+        yield FileCase.of(case, record)
 
 
 def _chains(records: Sequence[Paragraph], shake: str | None) -> Iterator[FileCase | None]:
@@ -106,8 +108,8 @@ def _chains(records: Sequence[Paragraph], shake: str | None) -> Iterator[FileCas
     if shake:
         start.require("shortest", "longest")
         sizes = range(-(-start.integer("shortest") // 8), start.integer("longest") // 8 + 1)
-        if not sizes or sizes[0] < 2 or sizes[-1] > _LONGEST_DIGEST:
-            raise start.error("longest", f"and the minimum must span 2 to {_LONGEST_DIGEST} bytes")
+        if not sizes or sizes[0] < 2 or sizes[-1] > LONGEST_DIGEST:
+            raise start.error("longest", f"and the minimum must span 2 to {LONGEST_DIGEST} bytes")
     for count, (before, record) in enumerate(pairwise([start, *checkpoints])):
         if record.number != count:
             message = f"checkpoint {count} is missing, and each one starts from the one before"
@@ -117,8 +119,12 @@ def _chains(records: Sequence[Paragraph], shake: str | None) -> Iterator[FileCas
             operands = _operands(sizes[-1] if sizes else len(seed), seed)
         else:
             operands = _after(before.hex("output" if shake else "md"), sizes)
-        case = Chain(function, operands, results, sizes=sizes) if results else None
+        case = Chain("hash", operands, results, set=function, sizes=sizes) if results else None
         yield case and FileCase.of(case, record)
+
+
+def suits_block(case: Case) -> bool:
+    return case.set in FUNCTIONS and all(len(d) <= LONGEST_DIGEST for d in case.results.values())
 
 
 def hash_cases(lines: Sequence[str], records: Sequence[Paragraph]) -> Iterator[FileCase | None]:

@@ -119,8 +119,24 @@ class SignatureRecord(Record):
             yield Case(op.name, operands, results, set=entry.name)
 
 
+class HashRecord(Record):
+    """It has ``msg`` and ``md``."""
+
+    def text(self) -> str:
+        return "".join(f"{name} = {value.hex()}\n" for name, value in self.values.items())
+
+    def cases(self, entry: Entry) -> Iterator[Case]:
+        message, digest = self.values["msg"], self.values["md"]
+        size = len(digest).to_bytes(4, "little")
+        yield Case("hash", (size, message), {"md": digest}, set=entry.name)
+
+
 def model_record(entry: Entry, count: int = 0, *, message_bytes: int | None = None) -> Record:
     """Record ``count``, computed by the software model. A message may be cut short."""
+    if entry.hashes:
+        # The first is the longer of NIST's examples, which has several blocks each way.
+        message = b"\xa3" * (200 + count)
+        return HashRecord(count, {"msg": message, "md": model(entry.name).hash(message, 512)})
     if entry.signs:
         return _model_signature(entry, count, message_bytes)
     if entry.name == EXCHANGE_CORE:

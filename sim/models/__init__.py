@@ -10,6 +10,7 @@ from .mlkem import MlKem
 from .newhope import NewHopeCca, NewHopeCpa, NewHopeUsenix
 from .saber import Saber
 from .sdith import Sdith
+from .sha3 import Sha3
 
 __all__ = ["Kem", "SignatureScheme", "model"]
 
@@ -51,6 +52,8 @@ def model(name: str) -> Any:
             return MlKem(name)
         case ["ml", "dsa", _]:
             return MlDsa(name)
+        case ["sha3", _] | ["shake128" | "shake256"]:
+            return Sha3(name)
         case ["kyber", *_]:
             return Kyber(name)
         case ["lightsaber" | "saber" | "firesaber"]:

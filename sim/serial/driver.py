@@ -10,8 +10,11 @@ from typing import Any, Self
 import serial
 
 from ...hdl import InputError, catalog
-from ...hdl.bus.frames import CELL_BYTES, DEFAULT_BAUD, IDLE_BITS, most_cells
+from ...hdl.bus.frames import CELL_BYTES, DEFAULT_BAUD, IDLE_BITS, MESSAGE_ROOM, most_cells
 from ...hdl.bus.registers import core_id
+from ...hdl.errors import require_choice
+from ...hdl.options import ENTROPY, SLOTS
+from ...hdl.stream.slots import LOAD_CODE
 from ..host import Host, ProtocolError
 from ..simulation import require_core
 from .framing import NONCE_BYTES, LinkError, Reply, cells, frame, read_reply
@@ -34,7 +37,7 @@ class SerialLine:
         #: The cells that the board's buffer holds, with the header.
         self.room = room
         self._in_step, self._packets = False, list[bytes]()
-        self.cycles = 0
+        self.cycles, self.has_slots = 0, False
 
     def send(self, packets: Sequence[bytes]) -> None:
         self._packets = []
@@ -47,7 +50,8 @@ class SerialLine:
         return self._packets.pop(0)
 
     def recover(self, again: bool) -> None:
-        if not again:
+        # A core with slots holds no work, and a greeting aborts any that is unfinished.
+        if not (again or self.has_slots):
             self.exchange(zeroize=True)
 
     def exchange(self, packets: Sequence[bytes] = (), *, zeroize: bool = False) -> Reply:
@@ -120,7 +124,9 @@ class SerialLine:
 
 
 def _label_of(core: int) -> str:
-    entries = (e for entry in catalog.CORES for e in (entry, entry.masked) if e)
+    entries = (
+        e for entry in (*catalog.CORES, *catalog.joined_cores()) for e in (entry, entry.masked) if e
+    )
     return next((entry.label for entry in entries if core_id(entry.label) == core), "another core")
 
 
@@ -129,6 +135,7 @@ class SerialCore(Host):
 
     A call raises :class:`LinkError` if bytes were lost or damaged, or if no reply begins within
     ``timeout`` seconds; it may then be made again. ``clock_hz`` is the board's clock rate.
+    With ``entropy="port"``, coins that are left out come from the chip's own generator.
     """
 
     def __init__(
@@ -140,7 +147,9 @@ class SerialCore(Host):
         baud: int = DEFAULT_BAUD,
         timeout: float = 120,
         masked: bool = False,
+        entropy: str = "host",
     ) -> None:
+        require_choice(ENTROPY.name, entropy, ENTROPY.choices)
         design = catalog.design(name, masked=masked)
         require_core(design)
         if baud <= 0 or not timeout > 0:
@@ -160,14 +169,22 @@ class SerialCore(Host):
                 raise InputError(f"{port} has {_label_of(board.core)}, not {design.label}")
             self.operations = tuple(o for o in design.operations if board.operations >> o.code & 1)
             self._line.room = most_cells(self.operations)
-            super().__init__(self._line, self.operations, set)
+            # How many slots it has, the board says only by refusing one.
+            self.has_slots = self._line.has_slots = bool(board.operations >> LOAD_CODE & 1)
+            ports = {"slots": SLOTS.choices[-1] * self.has_slots, "entropy_port": entropy == "port"}
+            super().__init__(self._line, self.operations, set, **ports)
         except BaseException:
             self._port.close()
             raise
         self.clock_hz = board.clock_hz
 
+    def hash(self, message: bytes, size: int | None = None, *, set: str | None = None) -> bytes:
+        if isinstance(size, int) and size > MESSAGE_ROOM:
+            raise InputError(f"the serial link carries a digest of at most {MESSAGE_ROOM} bytes")
+        return super().hash(message, size, set=set)
+
     def zeroize(self) -> None:
-        """Wipe the core and the link's buffer, and wait until that is done."""
+        """Wipe the core, its slots and the link's buffer, and wait until that is done."""
         self._line.exchange(zeroize=True)
 
     def close(self) -> None:

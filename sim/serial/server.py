@@ -1,6 +1,7 @@
 """A simulated board behind a pseudo-terminal."""
 
 import os
+import secrets
 import select
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,6 +36,8 @@ class SimulatedBoard:
         terminal = Terminal(UartCore(design), NOMINAL_HZ)
         self.link = VerilogLink(convert(Pins(terminal), top_name(design)))
         self.link.reset()
+        random = (f.size for op in design.operations for f in op.operands if f.random)
+        self._entropy = max(random) if design.has_entropy_port else 0
         self.idle = self.listening = False
         while not self.idle:
             self.advance()
@@ -43,6 +46,7 @@ class SimulatedBoard:
         """Send some bytes and run a little longer. Gives what the board sent meanwhile."""
         link, cycles = self.link, _SLICE + Terminal.CYCLES_PER_BYTE * len(sent)
         link.given.clear()
+        link.offer_entropy(self._entropy, secrets.token_bytes)
         link.send_words([Word(byte, 1, False) for byte in sent])
         before = link.probe_counts()
         link.run(cycles)

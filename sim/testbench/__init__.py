@@ -49,6 +49,7 @@ def _serial(sent: Sequence[bytes], answer: Sequence[bytes], secret: Sequence[boo
     return list(framing.request(nonce, sent)), [*reply, TAG.const({"final": 1}).as_bits()]
 
 
+_NO_ENTROPY = "\n    .entropy_tdata(32'b0), .entropy_tvalid(1'b0), .entropy_tready(),"
 #: Each bus's script, the bits in an entry of it, and its templates.
 _BUSES = {
     "axis": (_stream, 74, ["axis"]),
@@ -115,6 +116,7 @@ def make_testbench(design: Design, *, bus: str = DEFAULT_BUS, prefix: str = DEFA
         "share": [value for one in exchanges for value in one.share],
     }
     places = {"status": f"12'h{registers.STATUS.offset:X}", "out": f"12'h{registers.OUT.offset:X}"}
+    places["unused"] = " .abort(1'b0)," * bool(design.slots) + _NO_ENTROPY * design.has_entropy_port
     return fill(
         __name__,
         "main.v",

@@ -18,6 +18,7 @@ from pqhdl.sim.models import model
 from pqhdl.sim.models.hila5 import Hila5, UnsuitableCoins
 from pqhdl.sim.models.mldsa import MlDsa, formatted, verifier_mu
 from pqhdl.sim.models.mlkem import MlKem
+from pqhdl.sim.models.sha3 import Sha3
 from pqhdl.sim.shares import join_results, split_operands
 
 SINGLES = [entry for entry in catalog.CORES if not entry.parts]
@@ -133,7 +134,7 @@ class Bench:
         self.set, self.model = name, kem or model(name)
         self._full_size, self._examples = full_size or name, {}
         self.operations = {op.name: op for op in self.design.sets[name]}
-        self.host = Host(self.link, self.design.operations, name)
+        self.host = Host(self.link, self.design.operations, name, slots=self.design.slots)
 
     def as_set(self, name):
         """The same simulated core, running another of its sets."""
@@ -163,8 +164,13 @@ class Bench:
     def whole_examples(self, seed=0):
         if seed not in self._examples:
             signs = self._ml_dsa if isinstance(self.model, MlDsa) else self._sdith
-            self._examples[seed] = (signs if hasattr(self.model, "sign") else self._exchanges)(seed)
+            other = self._hash if isinstance(self.model, Sha3) else self._exchanges
+            self._examples[seed] = (signs if hasattr(self.model, "sign") else other)(seed)
         return {name: self._examples[seed][name] for name in self.operations}
+
+    def _hash(self, seed):
+        message, size = random.Random(seed).randbytes(203), self.model.size or 181
+        return {"hash": ([size.to_bytes(4, "little"), message], [self.model.hash(message, size)])}
 
     def _ml_dsa(self, seed):
         """Each signature takes two attempts: few cycles, and yet the whole loop."""

@@ -5,7 +5,6 @@ from pqhdl.hdl.design import configure
 from pqhdl.hdl.entry import Entry
 from pqhdl.hdl.machine.machine import Machine
 from pqhdl.hdl.program.algebra import Algebra
-from pqhdl.hdl.stream.shell import Core
 from pqhdl.sim.engines import InterpretedLink
 from pqhdl.sim.host import Host
 
@@ -33,7 +32,7 @@ def host_of(*arguments, **options):
         options=(),
         presets={"balanced": {}},
         operations=machine(*arguments, **options).operations,
-        build=lambda _: Core(machine(*arguments, **options)),
+        build=lambda _: machine(*arguments, **options),
     )
     link = InterpretedLink(design := configure(entry, "balanced", None, {}))
     link.patience = 5_000

@@ -6,7 +6,7 @@ from pqhdl.hdl import Standing
 from pqhdl.hdl.design import configure
 from pqhdl.hdl.entry import Entry
 from pqhdl.hdl.stream.protocol import by_set, coins, kem_operations, signature_operations
-from pqhdl.hdl.stream.shell import Core, Engine
+from pqhdl.hdl.stream.shell import Engine
 from pqhdl.sim.engines.link import to_words
 
 KEM = kem_operations(
@@ -67,7 +67,7 @@ def stirred(size, *operands, step=1):
 
 
 def _build(operations):
-    return Core(Stirrer(operations))
+    return Stirrer(operations)
 
 
 def _entry(name):

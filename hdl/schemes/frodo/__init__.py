@@ -10,7 +10,6 @@ from ...machine.machine import Machine
 from ...options import MEMORIES, Option
 from ...program.packets import masked_decaps
 from ...stream.protocol import Operation
-from ...stream.shell import Core
 from .floor import floor
 from .parameters import LEVELS, Parameters
 from .program import Frodo
@@ -24,7 +23,7 @@ _FAST_LANES = {"shake": 128, "aes": 64, "trivium": 128}
 
 def _build(
     p: Parameters, operations: Sequence[Operation], *, lanes: int, multipliers: str, memories: str
-) -> Core:
+) -> Machine:
     level, masked = p.level, bool(operations[0].plain)
     # A share of a small secret is as wide as q.
     secret_bits = level.entry_bits if masked else level.secret_bits
@@ -33,7 +32,7 @@ def _build(
     )
     program = Frodo(p, grid)
     units = table(p, grid, program.accumulator_quads, masked=masked, memories=memories)
-    return Core(Machine(operations, lambda _: program, units))
+    return Machine(operations, lambda _: program, units)
 
 
 def entry(parameters: Parameters) -> Entry:
@@ -60,6 +59,7 @@ def entry(parameters: Parameters) -> Entry:
         operations=parameters.operations,
         build=partial(_build, parameters),
         floor=lambda options: floor(parameters, options["lanes"]),
+        holds_keys=True,
         flagship=(n, generator, parameters.salted) == (640, "shake", True),
     )
     decaps = masked_decaps(plain.operations[-1], parameters.secret_key)

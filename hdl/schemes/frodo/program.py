@@ -61,12 +61,11 @@ class Frodo(Program):
 
     def decaps(self, sk: Bytes, ct: Bytes) -> None:
         wide, square, packed = self._wide, self._squares[0], self._level.packed_bytes
-        s, pk, secret, pkh = sk.split(*(field.size for field in self.secret_key[:-1]))
+        s, pk, secret, pkh = self.key_fields(sk)
         b_prime, c, salt = ct.split(packed(wide.entries), packed(square.entries))
         self._apply(MatrixOp.LOAD_SECRET, wide, secret)
-        if not self.masked:  # whose lanes take any S
-            unsound = self.declassify(self.fails(KEY_CHECK, secret), "it is 0 for every valid key")
-            self.refuse_if(unsound, Status.BAD_KEY)
+        if not (self.masked or self.in_slot):  # masked lanes take any S
+            self.check_key(sk)
 
         self.run(self._matrix(MatrixOp.RIGHT, wide) & start(CODEC, form=Form.PACKED))
         product = Bytes()
@@ -83,6 +82,11 @@ class Frodo(Program):
         self.compare(b_prime, self._read(wide, Form.PACKED, Secrecy.XOR))
         self.compare(c, self._read(square, Form.PACKED, Secrecy.XOR))
         self.give(self._hash(ct + self.select(k, s), self._key, along=True))
+
+    def check_key(self, secret_key: Bytes) -> None:
+        _, _, secret, _ = self.key_fields(secret_key)
+        unsound = self.declassify(self.fails(KEY_CHECK, secret), "it is 0 for every valid key")
+        self.refuse_if(unsound, Status.BAD_KEY)
 
     def _encrypt(self, pk: Bytes, pkh: Bytes, mu: Bytes, salt: Bytes) -> Bytes:
         """Leaves B' = S'A + E' and C = S'B + E'' + Encode(mu) in the accumulator, and gives k."""

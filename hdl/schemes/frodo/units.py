@@ -41,7 +41,7 @@ def table(p: Parameters, grid: LaneGrid, quads: int, *, masked: bool, memories: 
     loan = {"in_use": f"{MATRIX}.control.busy", "sponge": f"{HASH}.loan"} if lends else {}
     rows = {
         HASH: Row(
-            lambda need: Hasher(need.commands, lending(level.n) if lends else None),
+            lambda need: Hasher(need.commands, [lending(level.n)] * lends),
             after=[MOVER, ROWS],
         ),
         SAMPLER: Row(lambda _: NoiseSampler(level)),

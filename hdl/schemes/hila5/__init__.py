@@ -1,16 +1,25 @@
 """HILA5, version 1.0, of round 1 of NIST's process."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...entry import Entry, Standing
+from ...machine.machine import Blueprint
 from ..lattice.entry import kem_entry, options, presets, with_masked
+from ..lattice.units import LatticeUnits
 from .parameters import Parameters
 from .program import Hila5
 from .units import table
 
+SETS = {"hila5": Parameters()}
+
+
+def blueprint(name: str, units: LatticeUnits) -> Blueprint:
+    return Blueprint(lambda _: Hila5(SETS[name]), table(replace(units, sets=[SETS[name]])))
+
 
 def entries() -> Iterator[Entry]:
-    p = Parameters()
+    p = SETS["hila5"]
     plain = kem_entry(
         p,
         program := Hila5(p),

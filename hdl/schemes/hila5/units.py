@@ -1,5 +1,7 @@
 """HILA5's units: the shared ones, and the one that makes its key. XE5 is linear but for a vote."""
 
+from dataclasses import replace
+
 from amaranth import Cat, Value
 from amaranth.lib import data
 
@@ -10,7 +12,7 @@ from ...masking.builder import Masked
 from ...masking.lattice import compress, count
 from ...masking.sharing import Sharing
 from ...poly.binomial import BinomialSampler
-from ...program.names import POINTWISE
+from ...program.names import NOISE, POINTWISE
 from ...stream.function import Stage
 from ...stream.stages import register
 from ...tables import at_least, count_ones
@@ -51,6 +53,7 @@ def table(units: LatticeUnits) -> Table:
     shared = units.table().rebuilt(
         noise=lambda _: BinomialSampler(units.beats, [ETA], factor=NOISE_FACTOR, by_weight=True)
     )
+    shared = replace(shared, private=[NOISE])
     if not units.masked:
         rows["round"] = Row(lambda _: Stage(ROUNDED, PAYLOAD_BIT, _rounded, register))
         return shared.having({**rows, "vote": Row(lambda _: Stage(BALLOT, 1, _voted, register))})

@@ -13,7 +13,6 @@ from ...program.names import NTT
 from ...program.packets import masked_decaps
 from ...program.trace import Give
 from ...stream.protocol import Operation
-from ...stream.shell import Core
 from .parameters import LatticeParameters
 from .units import LatticeUnits
 
@@ -45,9 +44,9 @@ def kem_entry(
 
     def build(
         operations: Sequence[Operation], *, lanes: int, butterflies: int, memories: str, **own: int
-    ) -> Core:
+    ) -> Machine:
         units = LatticeUnits([p], bool(operations[0].plain), lanes, butterflies, memories)
-        return Core(Machine(operations, lambda _: program, table(units, **own)))
+        return Machine(operations, lambda _: program, table(units, **own))
 
     def floor(chosen: Mapping[str, Any]) -> dict[str, int]:
         """The cycles of its transforms."""

@@ -81,7 +81,7 @@ class TransformProgram(Algebra, ABC):
 
     def decaps(self, sk: Bytes, ct: Bytes) -> None:
         t = self._transform
-        secret, pk, h, z = sk.split(*(field.size for field in self.secret_key[:-1]))
+        secret, pk, h, z = self.key_fields(sk)
         c, d = ct.split(t.u + t.v)
         m = self.decrypt(secret, c)
         hashed = self.hash(t.h, ct, SEED_BYTES)

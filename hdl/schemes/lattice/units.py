@@ -30,8 +30,7 @@ from ...program.names import (
     SELECT,
 )
 from ...stream.packet import word_count
-from ...symmetric.digests import HashFunction, Primitive
-from ...symmetric.hasher import Hasher, Lending
+from ...symmetric.hasher import Hasher, Lending, Primitives
 from .matrix import MatrixExpander
 from .parameters import SEED_BYTES, LatticeParameters, Sampling
 
@@ -39,6 +38,10 @@ from .parameters import SEED_BYTES, LatticeParameters, Sampling
 MESSAGE = "message"
 #: The twiddles of a longer transform are worth a block RAM.
 _LONGEST_IN_LOGIC = 256
+
+
+def _lending(grid: Sampling) -> Lending:
+    return Lending(grid.xof, SEED_BYTES + grid.index_bytes, grid.first_try, endless=True)
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,9 @@ class LatticeUnits:
             beats=self.beats,
         )
 
-    def _lending(self) -> Lending | None:
+    def _lendings(self) -> list[Lending]:
         grid = self.sets[-1].sampling
-        return grid and Lending(grid.xof, SEED_BYTES + grid.index_bytes, grid.first_try, True)
+        return [_lending(grid)] if grid else []
 
     def _expander(self, grid: Sampling, turn: int) -> Row:
         # One that has its own hash starts at once, and a block RAM is deep for nothing.
@@ -92,15 +95,14 @@ class LatticeUnits:
             after=[] if turn else [HASH],
             thread=self.expanders[turn] if turn else HASH,
             holds=ahead,
+            borrows=_lending(grid),
             public=True,
         )
 
-    def hasher(
-        self, primitives: Callable[[Sequence[HashFunction]], Sequence[Primitive]] | None = None
-    ) -> Row:
+    def hasher(self, primitives: Primitives | None = None) -> Row:
         def build(need: Need) -> Hasher:
             lends = any(MATRIX in step.commands for step in need.steps)
-            return Hasher(need.commands, self._lending() if lends else None, primitives)
+            return Hasher(need.commands, self._lendings() * lends, primitives)
 
         return Row(build, after=[MATRIX], thread=HASH, public=True)
 
@@ -115,7 +117,7 @@ class LatticeUnits:
         }
         if grid := self.sets[-1].sampling:
             rows |= {name: self._expander(grid, n) for n, name in enumerate(self.expanders)}
-            own = Row(lambda _: Hasher([], self._lending()), public=True)
+            own = Row(lambda _: Hasher([], self._lendings()), public=True)
             rows |= {f"{HASH}{n}": own for n in range(1, self.keccaks)}
         return rows
 
@@ -133,7 +135,8 @@ class LatticeUnits:
     ) -> dict[str, Row]:
         """``block_rom`` puts even a short transform's twiddles in block RAM."""
         ring, in_logic = self.sets[-1].ring, self.memories == "lut"
-        ntt = partial(Ntt, ring, butterflies=self.butterflies, lanes=self.lanes)
+        others = [each for each in dict.fromkeys(p.ring for p in self.sets) if each != ring]
+        ntt = partial(Ntt, ring, butterflies=self.butterflies, lanes=self.lanes, others=others)
         style = "lut" if in_logic else "any"
         block_rom = not in_logic and (block_rom or ring.n > _LONGEST_IN_LOGIC)
         return {

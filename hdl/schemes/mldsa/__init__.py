@@ -1,12 +1,12 @@
 """ML-DSA (FIPS 204)."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ...entry import Entry, Standing
-from ...machine.machine import Machine
+from ...machine.machine import Blueprint, Machine
 from ...options import Option
 from ...stream.protocol import Operation
-from ...stream.shell import Core
 from ..lattice.entry import options, presets
 from ..lattice.units import LatticeUnits
 from .floor import floor
@@ -19,9 +19,9 @@ _OPTIONS = (*options(8), Option("keccaks", (1, 2), "Keccak cores"))
 _PRESETS = presets([(1, 2), (4, 8), (8, 16)], keccaks=(1, 1, 2))
 
 
-def _build(
+def blueprint(
     operations: Sequence[Operation], *, lanes: int, butterflies: int, memories: str, keccaks: int
-) -> Core:
+) -> Blueprint:
     sets = list(dict.fromkeys(_SETS[op.set] for op in operations))
     units = LatticeUnits(sets, False, lanes, butterflies, memories, keccaks)
 
@@ -31,7 +31,11 @@ def _build(
         return MlDsa(p, sets.index(p), units.expanders, keeps_a=lanes > 1)
 
     signs = any(op.name.startswith("sign") for op in operations)
-    return Core(Machine(operations, program, table(sets, units, signs=signs)))
+    return Blueprint(program, table(sets, units, signs=signs))
+
+
+def _build(operations: Sequence[Operation], **chosen: Any) -> Machine:
+    return Machine(operations, *blueprint(operations, **chosen))
 
 
 def _entry(name: str, p: Parameters) -> Entry:
@@ -45,6 +49,7 @@ def _entry(name: str, p: Parameters) -> Entry:
         build=_build,
         floor=lambda chosen: floor(p, chosen["keccaks"]),
         cycles_vary=True,
+        holds_keys=True,
         flagship=p.k == 6,
     )
 

@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Const, Module, Signal
 from amaranth.lib import data
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In
 
 from ...stream.packet import BEAT, WORD_BITS, WORD_BYTES, low_bytes, word_count
 from ...stream.pipe import Pipe
@@ -15,28 +15,25 @@ from .parameters import LONGEST_CONTEXT
 
 
 class Context(Pipe[data.View, data.View]):
-    """Takes a packet, then gives it after its length. It has ``failed`` if that is too long."""
-
-    failed: Signal
+    """Takes a packet, then gives it after its length."""
 
     depth, scrubs = word_count(LONGEST_CONTEXT), True
 
     def __init__(self) -> None:
-        super().__init__(BEAT, BEAT, wipe=In(WIPE), failed=Out(1))
+        super().__init__(BEAT, BEAT, wipe=In(WIPE))
 
     def elaborate(self, platform: object) -> Module:
         m, taken, given = Module(), self.i.payload, self.o.payload
         m.submodules.queue = queue = ScrubbedFifo(width=WORD_BITS, depth=self.depth)
         share_wipe(m, self.wipe, queue)
-        # Only a last word is short, so a length that overflows stops at just 256.
         length, whole, begun = Signal(range(LONGEST_CONTEXT + 1)), Signal(), Signal()
         m.d.comb += [
             self.i.ready.eq(1),
-            queue.i.valid.eq(self.i.valid & taken.keep[0] & ~self.failed),
+            queue.i.valid.eq(self.i.valid & taken.keep[0]),
             queue.i.payload.eq(taken.data),
         ]
         with m.If(queue.i.valid):
-            m.d.sync += Cat(length, self.failed).eq(length + count_ones(taken.keep))
+            m.d.sync += length.eq(length + count_ones(taken.keep))
         with m.If(self.i.valid & taken.last):
             m.d.sync += whole.eq(1)
 

@@ -79,12 +79,26 @@ class MlDsa(Algebra):
     def verify_mu(self, pk: Bytes, signature: Bytes, mu: Bytes) -> None:
         self._verify(pk, signature, lambda: self.keep(mu))
 
+    def load_key(self, secret_key: Bytes) -> None:
+        super().load_key(secret_key)
+        self.phase()  # the decoder must finish
+
+    def check_key(self, secret_key: Bytes) -> None:
+        p, (*_, s1, s2, _) = self._p, secret_key.split(*self._p.key_sizes[:-1])
+        for part in (s1 + s2).chunks(p.l + p.k):
+            self.store(WORK, 0, self.apply(SUM, self._unpack(part)))
+        self._refuse_bad_key()
+
+    def _refuse_bad_key(self) -> Flag:
+        bad_key = self._declared(DECODER, "failed", "it is 0 for every valid key")
+        self.refuse_if(bad_key, Status.BAD_KEY)
+        return bad_key
+
     def _sign(self, sk: Bytes, rnd: Bytes, mu_of: Callable[[Bytes], Bytes]) -> None:
         """Algorithm 7. An attempt ends with the first of its three checks that fails."""
         p, (rho, key, tr, *vectors) = self._p, sk.split(*self._p.key_sizes[:-1])
         a, s1, s2, t0 = self._store_key(rho, *vectors)
-        bad_key = self._declared(DECODER, "failed", "it is 0 for every valid key")
-        self.refuse_if(bad_key, Status.BAD_KEY)
+        bad_key = self._refuse_bad_key()
         mu = mu_of(tr)
         seed = self._h(key + rnd + mu, DIGEST_BYTES)
 
@@ -221,7 +235,6 @@ class MlDsa(Algebra):
 
     def _mu(self, tr: Bytes, context: Bytes, message: Bytes) -> Bytes:
         self.send(CONTEXT, context).closes = True
-        self.refuse_if(self._declared(CONTEXT, "failed", "it is of a length"), Status.BAD_LENGTH)
         prefix = self.declassify(self.receive(CONTEXT, None), "it is the context")
         return self._h(tr + prefix + message, DIGEST_BYTES)
 

@@ -1,6 +1,5 @@
 """ML-DSA's units."""
 
-import math
 from collections.abc import Sequence
 
 from ...machine.table import Need, Row, Table
@@ -8,7 +7,7 @@ from ...poly.bank import Bank
 from ...program.names import DECODER, ENCODER
 from ...stream.function import Stage
 from ...stream.packet import word_count
-from ...stream.rom import WORTH_A_BLOCK
+from ...stream.rom import logic_rom_bits
 from ..lattice.units import LatticeUnits
 from .attempts import Attempts
 from .context import Context
@@ -59,5 +58,5 @@ def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool) -> Ta
     }
     arithmetic = units.arithmetic(block_rom=True, ntt_ports="bram" if has_spare else None)
     rows = units.hashing() | arithmetic | rows
-    in_logic = WORTH_A_BLOCK if memories == "bram" and signs else math.inf
+    in_logic = logic_rom_bits(memories == "bram" and signs)
     return Table(rows=rows, memories=memories, beats=beats, logic_rom_bits=in_logic)

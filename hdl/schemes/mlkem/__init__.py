@@ -5,10 +5,9 @@ from typing import Any
 
 from ...entry import Entry, Standing
 from ...errors import InputError
-from ...machine.machine import Machine
+from ...machine.machine import Blueprint, Machine
 from ...options import Option
-from ...stream.protocol import Operation
-from ...stream.shell import Core
+from ...stream.protocol import Operation, by_set
 from ..lattice.entry import options, presets, with_masked
 from ..lattice.units import LatticeUnits
 from .floor import floor
@@ -35,20 +34,24 @@ def _settle(chosen: dict[str, Any]) -> dict[str, Any]:
     return chosen
 
 
-def _build(
+def blueprint(
     operations: Sequence[Operation],
     *,
     lanes: int,
     butterflies: int,
     memories: str,
     datapath: str = "",
-) -> Core:
+) -> Blueprint:
     if datapath == "serial":
-        return Core(Machine(operations, lambda op: SerialMlKem(_SETS[op.set]), SERIAL))
-    sets, masked = [_SETS[op.set] for op in operations], bool(operations[0].plain)
+        return Blueprint(lambda op: SerialMlKem(_SETS[op.set]), SERIAL)
+    sets, masked = [_SETS[name] for name in by_set(operations)], bool(operations[0].plain)
     units = table(LatticeUnits(sets, masked, lanes, butterflies, memories))
     on_load = butterflies > 4 and not masked
-    return Core(Machine(operations, lambda op: MlKem(_SETS[op.set], hashes_on_load=on_load), units))
+    return Blueprint(lambda op: MlKem(_SETS[op.set], hashes_on_load=on_load), units)
+
+
+def _build(operations: Sequence[Operation], **chosen: Any) -> Machine:
+    return Machine(operations, *blueprint(operations, **chosen))
 
 
 def _entry(name: str, parameters: Parameters) -> Entry:
@@ -63,6 +66,7 @@ def _entry(name: str, parameters: Parameters) -> Entry:
         build=_build,
         floor=lambda chosen: floor(parameters),
         cycles_vary=True,
+        holds_keys=True,
         flagship=parameters.k == 3,
     )
     return with_masked(plain, MlKem(parameters), MASKED_SIZES, options=options(8), settle=dict)

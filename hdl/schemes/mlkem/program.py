@@ -89,14 +89,21 @@ class MlKem(Kyber):
 
     def decaps(self, sk: Bytes, ct: Bytes) -> None:
         """Algorithm 18, with the hash check of section 7.3."""
-        vector, functions = self._p.vector_bytes, self._functions
-        s, t, rho, h, z = sk.split(vector, vector, SEED_BYTES, SEED_BYTES)
+        functions, (s, pk, h, z) = self._functions, self.key_fields(sk)
+        t, rho = pk.split(self._p.vector_bytes)
         m = self.decrypt(s, ct)
-        digest = self.hash(functions.h, t + rho, SEED_BYTES, along=self._on_load)
+        if not self.in_slot:
+            digest = self.hash(functions.h, pk, SEED_BYTES, along=self._on_load)
         rejection = self.hash(functions.kdf, z + ct, SEED_BYTES, along=self._on_load)
-        self.refuse_if(self.differs(h, digest), Status.BAD_KEY)
+        if not self.in_slot:
+            self.refuse_if(self.differs(h, digest), Status.BAD_KEY)
         self.accept()
         t_hat = list(self.decode_vector(t, self._k))
         key, r, _ = self._derive(m, h)
         self.compare(ct, self._encrypt(t_hat, rho, m, r))
         self.give(self.select(key, rejection))
+
+    def check_key(self, secret_key: Bytes) -> None:
+        _, pk, h, _ = self.key_fields(secret_key)
+        digest = self.hash(self._functions.h, pk, SEED_BYTES)
+        self.refuse_if(self.differs(h, digest), Status.BAD_KEY)

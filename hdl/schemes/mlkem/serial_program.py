@@ -58,7 +58,7 @@ class SerialMlKem(Program):
 
     def decaps(self, sk: Bytes, ct: Bytes) -> None:
         p = self._p
-        secret, pk, h, z = sk.split(*(field.size for field in self.secret_key[:-1]))
+        secret, pk, h, z = self.key_fields(sk)
         *u, v = parts = ct.split(*[p.packed(p.du)] * p.k)
         for s, part in zip(self._secret, secret.chunks(p.k), strict=True):
             self._load(s, part, factor=-self._r)
@@ -78,6 +78,10 @@ class SerialMlKem(Program):
         for made, given in zip(self._encrypt(rho, m, r), parts, strict=True):
             self.compare(given, made)
         self.give(key, sink=SELECT, meets=self.hash(SHAKE256, z + ct, SEED_BYTES))
+
+    def check_key(self, secret_key: Bytes) -> None:
+        _, pk, h, _ = self.key_fields(secret_key)
+        self.refuse_if(self.differs(h, self.hash(SHA3_256, pk, SEED_BYTES)), Status.BAD_KEY)
 
     def _take_public_key(self, pk: Bytes, form: Form) -> tuple[Bytes, Bytes]:
         """Gives its hash, and rho."""

@@ -1,6 +1,5 @@
 """ML-KEM's units: the shared ones and a check of the key, or else those of the serial datapath."""
 
-import math
 from dataclasses import replace
 
 from ...arith.compare import Comparison
@@ -9,7 +8,7 @@ from ...poly.codec import RangeCheck
 from ...program.names import COMPARE, HASH, HASH_CHECK, MOVER, SELECT
 from ...serial.calculator import Calculator
 from ...serial.selector import SerialSelector
-from ...stream.rom import WORTH_A_BLOCK
+from ...stream.rom import logic_rom_bits
 from ...symmetric.serial_sponge import SerialSponge
 from ..lattice.units import LatticeUnits
 from .parameters import RING
@@ -20,7 +19,7 @@ from .serial_program import CALCULATOR
 def table(units: LatticeUnits) -> Table:
     # The steps of several sets would take hundreds of LUTs.
     spends = units.memories == "bram" and len(set(units.sets)) > 1
-    shared = replace(units.table(), logic_rom_bits=WORTH_A_BLOCK if spends else math.inf)
+    shared = replace(units.table(), logic_rom_bits=logic_rom_bits(spends))
     return shared.having({RANGE_CHECK: Row(lambda _: RangeCheck(RING.modulus), public=True)})
 
 

@@ -1,10 +1,13 @@
 """NewHope: the last version sent to NIST, of 2020, and the key exchange of USENIX Security 2016."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from ...entry import Entry, Standing
+from ...machine.machine import Blueprint
 from ..lattice.entry import kem_entry, options, presets, with_masked
+from ..lattice.units import LatticeUnits
 from .parameters import PARAMETER_SETS, Parameters, Version
 from .program import Cca, Cpa, Usenix
 from .units import table
@@ -21,13 +24,26 @@ _USENIX_SIZES = ((1, 1), (4, 4), (4, 8))
 _MASKED_SIZES = ((1, 1), (1, 2), (2, 4))
 
 
+def _name(p: Parameters) -> str:
+    usenix = p.version is Version.USENIX
+    return "newhope-usenix" if usenix else f"newhope-{p.ring.n}-{p.version.name.lower()}"
+
+
+SETS = {_name(p): p for p in PARAMETER_SETS}
+
+
+def blueprint(name: str, units: LatticeUnits) -> Blueprint:
+    p = SETS[name]
+    return Blueprint(lambda _: _PROGRAMS[p.version](p), table(p, replace(units, sets=[p])))
+
+
 def _entry(p: Parameters) -> Entry:
     usenix = p.version is Version.USENIX
     plain = kem_entry(
         p,
         program := _PROGRAMS[p.version](p),
         partial(table, p),
-        name="newhope-usenix" if usenix else f"newhope-{p.ring.n}-{p.version.name.lower()}",
+        name=_name(p),
         summary=_SUMMARIES[p.version].format(n=p.ring.n),
         standing=Standing.WITHDRAWN,
         options=options(4),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...machine.table import Need, Row, Table
 from ...masking.bits import Word
@@ -22,8 +23,9 @@ from .reconciliation import Reconciler
 _DECIDE = "decide"
 
 
-def _primitives(functions: Sequence[HashFunction]) -> list[Primitive]:
-    sponge = SpongePrimitive([f for f in functions if isinstance(f, SpongeFunction)], SEED_BYTES)
+def primitives(functions: Sequence[HashFunction], longest: int | None = None) -> list[Primitive]:
+    """The sponge's messages have at most ``longest`` bytes."""
+    sponge = SpongePrimitive([f for f in functions if isinstance(f, SpongeFunction)], longest)
     return [sponge, ChaCha20()] if CHACHA20 in functions else [sponge]
 
 
@@ -37,7 +39,10 @@ def table(p: Parameters, units: LatticeUnits) -> Table:
     rows = {KEY: Row(lambda _: KeyDecoder(units.beats, rule.count, units.memories), links, holds=1)}
     shared = units.table()
     if usenix:
-        rows |= {RECONCILER: Row(_reconciler, {"o": _DECIDE}), HASH: units.hasher(_primitives)}
+        rows |= {
+            RECONCILER: Row(_reconciler, {"o": _DECIDE}),
+            HASH: units.hasher(partial(primitives, longest=SEED_BYTES)),
+        }
         shared = replace(shared, overlap=0)
     if not units.masked:
         return shared.having({**rows, _DECIDE: Row(lambda _: NearnessTest(rule))})

@@ -8,7 +8,6 @@ from ...entry import Entry, Standing
 from ...machine.machine import Machine
 from ...options import Option
 from ...stream.protocol import Operation
-from ...stream.shell import Core
 from .floor import floor
 from .lanes import LANE_COUNTS
 from .parameters import CATEGORIES, Parameters
@@ -26,11 +25,11 @@ PRESETS = {
 }
 
 
-def _build(p: Parameters, operations: Sequence[Operation], *, keccaks: int, lanes: int) -> Core:
+def _build(p: Parameters, operations: Sequence[Operation], *, keccaks: int, lanes: int) -> Machine:
     # Key generation hashes one thing at a time.
     keccaks = keccaks if any(op.name != "keygen" for op in operations) else 1
     units = table(p, keccaks=keccaks, lanes=lanes)
-    return Core(Machine(operations, lambda _: Sdith(p, lanes=lanes), units))
+    return Machine(operations, lambda _: Sdith(p, lanes=lanes), units)
 
 
 def entry(p: Parameters) -> Entry:

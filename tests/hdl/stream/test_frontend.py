@@ -6,7 +6,7 @@ from amaranth import Module, Signal
 from pqhdl.hdl import Field, Operation, Standing
 from pqhdl.hdl.design import configure
 from pqhdl.hdl.entry import Entry
-from pqhdl.hdl.stream.shell import Core, Engine
+from pqhdl.hdl.stream.shell import Engine
 from pqhdl.sim.engines import InterpretedLink
 from pqhdl.sim.host import Host, command_packet
 
@@ -35,7 +35,7 @@ def link():
         options=(),
         presets={"balanced": {}},
         operations=OPERATIONS,
-        build=lambda operations: Core(Echo(operations)),
+        build=Echo,
     )
     link = InterpretedLink(configure(entry, "balanced", None, {}))
     link.patience = 100
