@@ -37,7 +37,7 @@ figures: .venv/.dev
 	$(BIN)/python -m pqhdl.figures.targets build/figures/report.json
 
 leakage: .venv/.runtime
-	for unit in $$($(BIN)/pqhdl list | grep -o '^  masked-[a-z-]*' | sort -u); do \
+	for unit in $$($(BIN)/pqhdl list blocks | grep -o '^  masked-[a-z-]*'); do \
 	    $(BIN)/pqhdl leakage $$unit --traces 100000 || exit; done
 	$(BIN)/pqhdl leakage ml-kem-768 --masked --traces 20000
 	$(BIN)/pqhdl leakage $(CORE) --masked --traces 1000

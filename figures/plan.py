@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from ..hdl import catalog
+from ..hdl.entry import Entry
 from ..hdl.options import DEFAULT_PRESET
 from ..platforms.points import Point
 from .peers import counterpart, paper_rows
@@ -26,6 +27,9 @@ _VARIANTS: list[tuple[str, dict[str, Any]]] = [
     ("frodokem-640-trivium", {"preset": "fast"}),
     ("kyber-768", {"masked": True}),
     ("newhope-1024-cca", {"masked": True}),
+    ("ml-kem-768", {"slots": 4}),
+    ("ml-kem+ml-dsa+sha3", {"slots": 4}),
+    ("newhope-1024-cpa+newhope-usenix+hila5", {"masked": True}),
 ]
 #: The masked cores that are routed too. Each of the others would add an hour.
 _ROUTED_MASKED = ("saber", "newhope-1024-cpa", "newhope-usenix", "hila5")
@@ -52,7 +56,8 @@ def quick_plan() -> list[Measure | Build]:
 def full_plan(cores: Collection[str], seeds: int) -> list[Measure | Build]:
     """Each of ``cores`` in full, or with none named the catalog. No ``seeds``, no routing."""
     points = dict.fromkeys(point for point in _points(cores) if not cores or point.core in cores)
-    routed = [Point.named(entry.name) for entry in catalog.CORES if _in_full(entry, cores)]
+    routed = [Point.named(entry.name) for entry in _entries(cores) if _in_full(entry, cores)]
+    routed.append(Point.named("ml-kem+ml-dsa+sha3", slots=4))
     routed += [Point.named(name, masked=True) for name in _ROUTED_MASKED]
     jobs: list[Measure | Build] = [Measure(p, seeds=seeds * (p in routed)) for p in points]
     if seeds:
@@ -60,12 +65,16 @@ def full_plan(cores: Collection[str], seeds: int) -> list[Measure | Build]:
     return jobs
 
 
-def _in_full(entry: Any, cores: Collection[str]) -> bool:
+def _entries(cores: Collection[str]) -> list[Entry]:
+    return list(dict.fromkeys([*catalog.CORES, *catalog.joined_cores(), *map(catalog.find, cores)]))
+
+
+def _in_full(entry: Entry, cores: Collection[str]) -> bool:
     return entry.name in cores if cores else entry.flagship
 
 
 def _points(cores: Collection[str]) -> Iterator[Point]:
-    for entry in catalog.CORES:
+    for entry in _entries(cores):
         in_full = _in_full(entry, cores)
         for preset in entry.presets if in_full else [DEFAULT_PRESET]:
             yield Point.named(entry.name, preset=preset)

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
 from amaranth.lib import wiring
 
@@ -19,11 +20,29 @@ from .sets import SET_NUMBERS
 
 __all__ = ["core", "design", "names"]
 
-CORES = tuple(
-    entry
-    for family in (mlkem, mldsa, sha3, frodo, kyber, saber, newhope, hila5, sdith)
-    for entry in family.entries()
-)
+
+class Family(NamedTuple):
+    #: What it is for, and how its cores' names go on.
+    summary: str
+    cores: tuple[Entry, ...]
+
+
+#: The standards come first.
+FAMILIES = {
+    name: Family(summary, tuple(module.entries()))
+    for name, module, summary in (
+        ("ml-kem", mlkem, "key exchange, FIPS 203: -512, -768, -1024, or all three"),
+        ("ml-dsa", mldsa, "signatures, FIPS 204: -44, -65, -87, or all three"),
+        ("sha3", sha3, "SHA-3 and SHAKE, FIPS 202"),
+        ("frodokem", frodo, "key exchange: -976, -1344 or the candidate -640, then -shake or -aes"),
+        ("kyber", kyber, "key exchange, before ML-KEM: -512, -768, -1024, and variants"),
+        ("saber", saber, "key exchange: also lightsaber and firesaber"),
+        ("newhope", newhope, "key exchange: -512 or -1024, then -cca or -cpa; or -usenix"),
+        ("hila5", hila5, "key exchange, only CPA-secure"),
+        ("sdith", sdith, "signatures: -l1, -l3 or -l5, then -gf256 or -gf251"),
+    )
+}
+CORES = tuple(entry for family in FAMILIES.values() for entry in family.cores)
 BLOCKS = tuple(blocks.entries())
 EXTENSIONS = tuple(extensions.entries())
 _ALL = (*CORES, *(part for core in CORES for part in core.parts), *BLOCKS, *EXTENSIONS)

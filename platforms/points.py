@@ -25,7 +25,8 @@ class Point:
     @classmethod
     def of(cls, design: Design) -> Self:
         entry = catalog.find(design.name).version(design.masked)
-        same = (name for name, options in entry.presets.items() if options == design.options)
+        own = {option.name: design.options[option.name] for option in entry.options}
+        same = (name for name, options in entry.presets.items() if options == own)
         preset = next(same, DEFAULT_PRESET)
         changes = tuple(
             (k, v) for k, v in design.options.items() if v != entry.presets[preset].get(k)
@@ -53,8 +54,12 @@ class Point:
         )
 
     @property
+    def _names_preset(self) -> bool:
+        return self.preset != DEFAULT_PRESET or not self.changes
+
+    @property
     def settings(self) -> str:
-        words = [f"{name}={value}" for name, value in self.changes] or [self.preset]
+        words = [self.preset] * self._names_preset + [f"{k}={v}" for k, v in self.changes]
         words += [f"{'+'.join(self.ops)} only"] if self.ops else []
         return " ".join(words + ["masked"] * self.masked)
 
@@ -62,7 +67,7 @@ class Point:
     def arguments(self) -> list[str]:
         """What names it on the command line."""
         words = [self.core, *["--masked"] * self.masked]
-        words += [] if self.changes else ["--preset", self.preset]
+        words += ["--preset", self.preset] * self._names_preset
         words += [word for name, value in self.changes for word in ("--set", f"{name}={value}")]
         return words + (["--ops", ",".join(self.ops)] if self.ops else [])
 

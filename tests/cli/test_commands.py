@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -11,16 +12,36 @@ from support.vectors import answer_files
 CORE = "frodokem-640-shake"
 
 
-def test_list(pqhdl):
+def test_the_list_fits_one_screen(pqhdl):
     status, out, _ = pqhdl("list")
+    lines = out.splitlines()
+    assert (status, len(lines) <= 24, max(map(len, lines)) <= 100) == (0, True, True)
+    families = [line.split()[:2] for line in lines if line.startswith("  ")]
+    assert families[:3] == [[name, "standard"] for name in ("ml-kem", "ml-dsa", "sha3")]
+    assert [standing for _, standing in families] == ["standard"] * 4 + ["withdrawn"] * 5
+    shown = "".join(pqhdl("list", family)[1] for family, _ in families)
+    assert all(f"{name} " in shown for name in catalog.names())
+
+
+def test_the_list_of_one_core(pqhdl):
+    figures = json.loads((Path(__file__).parents[2] / "docs/figures.json").read_text())
+    row = next(r for r in figures["rows"] if (r["core"], r["preset"]) == ("ml-kem-768", "fast"))
+    lines = [" ".join(line.split()) for line in pqhdl("list", "ML_KEM_768")[1].splitlines()]
+    assert "fast lanes=8 butterflies=16 memories=bram datapath=parallel" in lines
+    assert any(line.startswith("slots 0 to 32") for line in lines)
+    assert any(f"{row['cycles']['decaps']:,} {row['lut']:,}" in line for line in lines)
+    assert row in json.loads(pqhdl("list", "ml-kem-768", "--json")[1])["figures"]
+    assert "Not measured yet" in pqhdl("list", "sha3+ml-kem-512")[1]
+
+
+def test_list(pqhdl):
+    status, out, _ = pqhdl("list", "cores")
     assert status == 0
-    assert all(name in out for name in catalog.names())
     assert all("non-standard" in line for line in out.splitlines() if "-trivium " in line)
-    lines = {line.split()[0]: line for line in reversed(out.splitlines()) if line.strip()}
+    lines = {line.split()[0]: line for line in out.splitlines()}
     assert all("withdrawn" in lines[name] for name in ("kyber-768", "saber", "newhope-512-cca"))
     cpa = {"newhope-512-cpa", "newhope-1024-cpa", "newhope-usenix", "hila5"}
     assert {name for name in catalog.names() if "only CPA-secure" in lines[name]} == cpa
-    assert "For a new design, use ML-KEM or FrodoKEM." in out
     listing = json.loads(pqhdl("list", "--json")[1])
     entries = {entry["name"]: entry for entry in listing["cores"] + listing["blocks"]}
     assert {name for name, entry in entries.items() if entry["cpa_only"]} == cpa
@@ -50,7 +71,18 @@ def test_generate_records_what_it_chose(pqhdl, tmp_path, settings, layers, root)
     [
         ("", "list,generate,sim,kat,synth"),
         ("build", "choose from"),
-        ("generate frodo", "no core or block 'frodo'; choose from ml-kem-512"),
+        ("generate ml-kem-76", "'ml-kem-76'; the nearest are ml-kem-768, ml-kem, ml-kem-512, and"),
+        ("list kyber-769", "the nearest are kyber-768, "),
+        ("generate ml-kem+saber", "saber joins no other scheme; any sets of ml-kem, ml-dsa and"),
+        ("generate ml-kem+hila5", "the ring KEMs join only each other"),
+        ("generate ml-kem+", "lacks a name beside a +"),
+        ("generate ml-kem+sha3 --masked", "no masked version"),
+        ("generate saber --set slots=1", "saber has no key slots"),
+        ("generate ml-kem-512 --masked --set slots=1", "ml-kem-512-masked has no key slots"),
+        ("generate ml-kem --set slots=33", "choose from 0 to 32"),
+        ("generate ml-dsa --set slots=1 --ops verify", "an operation that uses a secret key"),
+        ("generate ml-kem --set entropy=port --ops decaps", "an operation that takes coins"),
+        ("bitstream ml-kem --set entropy=port --board ulx3s-85f", "has no random generator"),
         (f"generate {CORE} --preset tiny", "choose from small, balanced, fast"),
         (f"generate {CORE} --set lanes=3", "choose from 1, 2, 4, 8, 16, 32, 64, 128"),
         (f"generate {CORE} --set lanes", "NAME=VALUE"),

@@ -35,7 +35,7 @@ class Mock:
 
     def __init__(self, words=(), name=CORE, extra_status=0):
         self.words, self.extra_status, self.writes, self.polls = list(words), extra_status, [], 0
-        self.identity = {0: 0x50514844, 4: 1, 8: zlib.crc32(name.encode())}
+        self.identity = {0: 0x50514844, 4: 1, 8: zlib.crc32(name.encode()), 12: 0}
 
     def read(self, offset):
         if offset == OUT:
@@ -241,6 +241,11 @@ def test_every_core_compiles_and_two_share_a_program(tmp_path):
         write_sources(tmp_path, DSA, f"dsa_{op}", ops=op)
         for op in ("verify", "sign_mu", "verify_mu")
     ]
+    fitted = {"slots": 2, "entropy": "port"}
+    sources += [write_sources(tmp_path, "ml-kem+ml-dsa+sha3", **fitted)]
+    sources += [write_sources(tmp_path, "frodokem-640-shake", "frodo_fitted", **fitted)]
+    sources += [write_sources(tmp_path, "hila5", "hila5_port", entropy="port")]
+    sources += [write_sources(tmp_path, "saber", "masked_port", masked=True, entropy="port")]
     includes = "".join(f'#include "{source.stem}.h"\n' for source in sources)
     (tmp_path / "main.c").write_text(
         includes

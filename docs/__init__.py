@@ -1,0 +1,1 @@
+"""The manual. Of it, only ``figures.json`` is installed, for ``pqhdl list``."""
