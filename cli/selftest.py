@@ -7,7 +7,7 @@ from collections import defaultdict
 from itertools import product
 
 from ..hdl import InputError, Operation, Status
-from ..hdl.options import SLOTS
+from ..hdl.options import MOST_SLOTS
 from ..hdl.stream.protocol import SlotUse
 from ..hdl.stream.slots import slot_operations
 from ..platforms.tools import progress
@@ -47,7 +47,7 @@ def _empty_slot(core: SerialCore) -> int:
             return error.status
         return Status.DONE
 
-    for slot in range(1, SLOTS.choices[-1] + 1) if core.has_slots else ():
+    for slot in range(1, MOST_SLOTS + 1) if core.has_slots else ():
         statuses = {status(slot, op) for op in users.values()}
         if statuses == {Status.NOTHING_HELD}:
             return slot

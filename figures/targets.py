@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..platforms.points import Point
+from .per_set import each_set
 
 __all__: list[str] = []
 
@@ -58,6 +59,12 @@ TARGETS: dict[str, list[Target]] = {
     ],
     "ml-dsa-65 fast": [*signing(keygen=4_000, sign=18_000, verify=4_000), *area(28_000, 80, 48)],
     "ml-dsa-65 small verify only": [*signing(verify=20_000), *area(7_500, 10, 8)],
+    "ml-kem-768 slots=4": signing(decaps_slot=2_800),
+    "ml-kem+ml-dsa+sha3 slots=4": [*area(21_000, 40), MHZ_85],
+    f"{'+'.join(CPA_CORES)} balanced": [
+        *((f"cycles.{name} exchange", operator.le, 20_000) for name in CPA_CORES),
+        *area(15_000, 24),
+    ],
     "frodokem-640-shake small": most(440_000, 7_000, 8, 10),
     "frodokem-640-shake balanced": [*most(136_000, 9_500, 32, 16), MHZ_100],
     "frodokem-640-shake fast": [
@@ -157,7 +164,8 @@ def main() -> int:
     firmware = firmware_rows((report.get("bench") or {}).get("rows", []))
     results = list(verdicts(rows, wipes(rows)))
     for row in rows.values():
-        row["cycles"]["exchange"] = sum(row["cycles"].values())
+        for own in list(each_set([row])):
+            row["cycles"][f"{own.get('set', '')} exchange".strip()] = sum(own["cycles"].values())
     results += verdicts(rows | firmware, TARGETS | FIRMWARE)
     for met, line in results:
         print("met   " if met else "MISSED", line)

@@ -53,7 +53,7 @@ class Design:
 
     @property
     def slots(self) -> int:
-        return int(self.options.get(SLOTS.name, 0))
+        return int(self.options.get(SLOTS.name, 0)) if self.operations else 0
 
     @property
     def has_entropy_port(self) -> bool:

@@ -22,6 +22,7 @@ class Option:
 
 MEMORIES = Option("memories", ("bram", "lut"), "where the memories go", frees="bram")
 
+MOST_SLOTS = 32
 #: These two fit a core to its chip. No preset has them, and each is left out at its first choice.
-SLOTS = Option("slots", range(33), "key slots, whose keys never leave the core")
+SLOTS = Option("slots", range(MOST_SLOTS + 1), "key slots, whose keys never leave the core")
 ENTROPY = Option("entropy", ("host", "port"), "port lets coins come from the chip's generator")

@@ -56,15 +56,15 @@ class Butterfly(wiring.Component):
         product = montgomery_product(m, "bw", modulus, factor, staged(m, "twiddle", self.w))
 
         doubled = staged(m, "doubled", a + Mux(self.inverse, b, a))
-        doubled = delayed(m, doubled, modulus.product_latency - 3, "doubled")
-        halved = (doubled - Mux(doubled[0], modulus.q, 0))[1:]
-        mean = staged(m, "mean", wrap(modulus, staged(m, "halved", halved)))
+        doubled = delayed(m, doubled, modulus.product_latency - 1, "doubled")
         early_inverse = delayed(m, self.inverse, modulus.product_latency, "inverse")
         inverse = staged(m, "inverse_late", early_inverse)
-        mean_less_q = staged(m, "mean_less_q", mean - modulus.q)
-        minuend = staged(m, "minuend", Mux(early_inverse, 0, mean))
+        # Half of this is a - q, or else the mean less any q: either way, one wrap from the result.
+        evened = doubled + Mux(early_inverse, Mux(doubled[0], -modulus.q, 0), -2 * modulus.q)
+        addend = staged(m, "addend", evened[1 : modulus.bits + 2])
+        minuend = staged(m, "minuend", Mux(early_inverse, 0, doubled[1:]))
         m.d.sync += [
-            self.x.eq(wrap(modulus, mean_less_q + Mux(inverse, 0, product))),
+            self.x.eq(wrap(modulus, addend + Mux(inverse, 0, product))),
             self.y.eq(subtract(modulus, minuend, product)),
         ]
         return m

@@ -62,8 +62,8 @@ class Pins(wiring.Component):
     def __init__(self, component: wiring.Component) -> None:
         self._component = component
         streams = {"entropy": "entropy"} | (_AXI_STREAM if isinstance(component, CorePorts) else {})
-        ports = ((_pin_name(path, streams), *rest) for path, *rest in _flatten(component))
-        self._pins = {name: (flow, value) for name, flow, value in ports if len(value)}
+        ports = _flatten(component)
+        self._pins = {_pin_name(path, streams): (flow, v) for path, flow, v in ports if len(v)}
         members = {name: flow(len(value)) for name, (flow, value) in self._pins.items()}
         super().__init__({"aclk": In(1), "aresetn": In(1), **members})
         #: Each pin's attributes. Amaranth would merge those of two signals with one driver.

@@ -1,5 +1,6 @@
 """The engine of every core."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from ..stream.conductor import Conductor
 from ..stream.framing import takes_any_length
 from ..stream.mover import Mover
 from ..stream.protocol import Operation
-from ..stream.sequencer import Sequencer
+from ..stream.sequencer import Sequencer, enter
 from ..stream.shell import Engine
 from ..stream.stages import forward, padded
 from ..stream.unit import from_
@@ -44,7 +45,7 @@ class Machine(Engine):
             if self.resets_itself
             else Datapath(table, traces)
         )
-        self.depth = self._parts.depth
+        self.depth, self._spends = self._parts.depth, math.isfinite(table.logic_rom_bits)
         mover = self._parts.units[MOVER] if isinstance(self._parts, Datapath) else None
         if isinstance(mover, Mover) and mover.key_depth:
             self.key_depth, self.key_style = mover.key_depth, table.memories
@@ -83,4 +84,4 @@ class Machine(Engine):
                 *(sequencer.restart.eq(conductor.restart) for sequencer in sequencers),
             ]
             phase = conductor.phase
-        m.d.comb += [sequencer.phase.eq(phase) for sequencer in sequencers]
+        enter(m, phase, sequencers, spends=self._spends)

@@ -19,6 +19,7 @@ from ..stream.frontend import EngineLink
 from ..stream.function import Stage, buffer
 from ..stream.packet import WORD_BITS, word_count
 from ..stream.protocol import Operation
+from ..stream.sequencer import enter
 from ..stream.stages import (
     Airlock,
     HalfRateBuffer,
@@ -86,8 +87,7 @@ class MaskedParts:
         for name, path in self._paths.items():
             others = self._halves[0].units.keys() - path.units.keys() if name == _PUBLIC else set()
             outside = others | self._table.gadgets.keys()
-            for sequencer in path.build(modules[name], parts.wipe_for(name), outside):
-                m.d.comb += sequencer.phase.eq(link.operation)
+            enter(m, link.operation, path.build(modules[name], parts.wipe_for(name), outside))
         judges = [path.source(VERDICT) for path in self._paths.values() if VERDICT in path.units]
         merge(m, judges, link.verdict)
 

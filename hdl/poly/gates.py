@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
 from ..arith.modular import wrap
+from ..stream.packet import split
 from ..stream.pipe import Consumer, Producer
 from ..stream.stages import (
     Stream,
@@ -114,12 +115,14 @@ class Feed(Producer[data.View]):
         total = terms.pop(0)[0] if self._inputs else layout.from_bits(0).as_value()
         for age, (term, minus) in enumerate(terms, start=1):
             left = layout(staged(m, f"total{age}", total))
-            right = layout(delayed(m, term, age, f"term{age}"))
-            negate = 0 if minus is None else delayed(m, minus, age, f"minus{age}")
-            # Either way the difference lies in [-q, q).
+            # It subtracts b, or adds b - q. Either way the result lies in [-q, q).
+            negate, bits = Const(0) if minus is None else minus, modulus.bits + 1
+            lowered = Cat((b + Mux(negate, 0, -modulus.q))[:bits] for b in split(term, bits - 1))
+            right = split(delayed(m, lowered, age, f"term{age}"), bits)
+            negate = delayed(m, negate, age, f"minus{age}") if minus is not None else negate
             total = Cat(
-                wrap(modulus, a - Mux(negate, b, modulus.q - b))
-                for a, b in zip(elements(left), elements(right), strict=True)
+                wrap(modulus, (Cat(negate, a) + Cat(negate, b ^ negate.replicate(bits)))[1:])
+                for a, b in zip(elements(left), right, strict=True)
             )
         return total
 

@@ -1,30 +1,30 @@
 """Polynomials as strings of d-bit fields, low bits first, where d may change between them."""
 
 from collections.abc import Collection, Mapping
-from functools import reduce
-from operator import or_
+from math import gcd
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.utils import ceil_log2
 
-from ..stream.gearbox import Gearbox
+from ..stream.gearbox import cut_out, regroup
 from ..stream.packet import WORD_BITS, split
 from ..stream.pipe import Pipe, RequestPipe
-from ..stream.stages import Stream, buffered, choose, fires, forward
+from ..stream.stages import buffered, choose, fires, new_stream
+from ..tables import lookup
 from .ring import Beats
 
 
-def _narrow_word(beats: Beats, widths: Collection[int]) -> int:
-    """Each width has its own gearbox. They are smaller if they share one that splits the words."""
-    return min(WORD_BITS, 1 << ceil_log2(beats.lanes * max(widths)))
+def _below_top(m: Module, window: Value, width: int, digits: Value, digit: int) -> Value:
+    """The ``width`` bits of ``window`` that lie so many ``digits`` below its top.
+
+    Bits enter a window at its top, so one shifter serves fields of every width.
+    """
+    return cut_out(m, window[::-1], width, digits, digit)[::-1]
 
 
-def _regear(
-    m: Module, name: str, width_in: int, width_out: int
-) -> tuple[Stream[Signal], Stream[Signal]]:
-    m.submodules[name] = gearbox = Gearbox(width_in, width_out)
-    return gearbox.i, gearbox.o
+def _place_among(widths: list[int], bits: Value) -> Value:
+    return lookup(bits, lambda d: widths.index(d) if d in widths else 0)
 
 
 class Unpacker(RequestPipe[Signal, data.View]):
@@ -44,45 +44,52 @@ class Unpacker(RequestPipe[Signal, data.View]):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        widths, lanes = self._widths, self._beats.lanes
-        words, narrow = self.i, _narrow_word(self._beats, widths)
-        if narrow < WORD_BITS and len(widths) > 1:
-            entrance, words = _regear(m, "split", WORD_BITS, narrow)
-            forward(m, self.i, entrance)
-        fields = buffered(m, "buffer", self.o)
-
-        running, chosen = Signal(len(widths)), Signal(range(len(widths)))
+        widths, lanes, fields = self._widths, self._beats.lanes, buffered(m, "buffer", self.o)
+        digit = gcd(WORD_BITS, *(lanes * bits for bits in widths))
+        gain, losses = WORD_BITS // digit, [lanes * bits // digit for bits in widths]
+        window = Signal(WORD_BITS + lanes * widths[-1] - digit)
+        # The digits that this beat leaves in the window, and that the next would. The handshakes
+        # come from their signs.
+        spare, later = (
+            Signal(range(-2 * losses[-1], gain), init=-1, name=n) for n in ("spare", "later")
+        )
+        running, chosen = Signal(), Signal(range(len(widths)))
         beat, final = Signal(range(self._beats.count)), Signal()
-        m.d.comb += self.request.ready.eq(~running.any())
-        with m.If(fires(self.request)):
-            for n, bits in enumerate(widths):
-                with m.If(self.request.payload.bits == bits):
-                    m.d.sync += [running[n].eq(1), chosen.eq(n)]
+
+        def loss(place: Value) -> Value:
+            return choose(place, [Const(each) for each in losses])
+
+        # The word after the final beat's is another polynomial's.
+        m.d.comb += [
+            self.request.ready.eq(~running),
+            fields.valid.eq(~spare[-1]),
+            self.i.ready.eq(running & (spare[-1] | (fields.ready & later[-1] & ~final))),
+        ]
+        gained = Mux(fires(self.i), gain, 0)
+        m.d.sync += [
+            spare.eq(Mux(fires(fields), later, spare) + gained),
+            later.eq(Mux(fires(fields), later - loss(chosen), later) + gained),
+        ]
+        with m.If(fires(self.i)):
+            m.d.sync += window.eq(Cat(window[WORD_BITS:], self.i.payload))
         with m.If(fires(fields)):
             m.d.sync += [beat.eq(beat + 1), final.eq(beat == self._beats.count - 2)]
-            with m.If(final):
-                m.d.sync += running.eq(0)
+            m.d.sync += running.eq(~final)
+        with m.If(fires(self.request)):
+            place = _place_among(widths, self.request.payload.bits)
+            m.d.sync += [running.eq(1), chosen.eq(place)]
+            for n, register in enumerate((spare, later), start=1):
+                m.d.sync += register.eq(choose(place, [Const(-n * each) for each in losses]))
 
-        aligned, takes, gives = [], [], []
-        for n, bits in enumerate(widths):
-            entrance, exit = _regear(m, f"by{bits}", len(words.payload), lanes * bits)
-            # The word after the final beat's may be for another width.
-            wanted = running[n] & ~(final & exit.valid)
-            m.d.comb += [
-                entrance.payload.eq(words.payload),
-                entrance.valid.eq(words.valid & wanted),
-                exit.ready.eq(fields.ready),
-            ]
-            takes.append(entrance.ready & wanted)
-            gives.append(exit.valid)
+        top, aligned = (
+            _below_top(m, window, lanes * widths[-1], spare[: ceil_log2(gain)], digit),
+            [],
+        )
+        for bits in widths:
             below, above = Const(0, self._shifts[bits]), Const(0, self._span)
-            parts = (Cat(below, field, above)[: self._span] for field in split(exit.payload, bits))
-            aligned.append(Cat(*parts, Const(bits)))
-        m.d.comb += [
-            words.ready.eq(Cat(*takes).any()),
-            fields.valid.eq(Cat(*gives).any()),
-            fields.payload.eq(choose(chosen, aligned)),
-        ]
+            parts = split(top[-lanes * bits :], bits)
+            aligned.append(Cat(*(Cat(below, x, above)[: self._span] for x in parts), Const(bits)))
+        m.d.comb += fields.payload.eq(choose(chosen, aligned))
         return m
 
 
@@ -96,31 +103,27 @@ class Packer(Pipe[data.View, Signal]):
         super().__init__(data.StructLayout(fields), WORD_BITS)
 
     def elaborate(self, platform: object) -> Module:
-        m = Module()
-        words, narrow = self.o, _narrow_word(self._beats, self._widths)
-        if narrow < WORD_BITS:
-            words, exit = _regear(m, "join", narrow, WORD_BITS)
-            forward(m, exit, self.o)
-        words = buffered(m, "buffer", words)
+        m, widths, beat = Module(), self._widths, self.i.payload
+        sizes = [self._beats.lanes * bits for bits in widths]
+        # Its shifter is no wider than it must be, since joining its output costs nothing.
+        width = min(WORD_BITS, 1 << ceil_log2(sizes[-1]))
+        regroup(m, "join", narrow := new_stream(width, "narrow"), self.o)
+        words, digit = buffered(m, "buffer", narrow), gcd(width, *sizes)
+        loss, gains = width // digit, [size // digit for size in sizes]
+        window = Signal(sizes[-1] + width - digit)
+        # The digits that this word leaves in the window.
+        spare = Signal(range(-loss, max(loss, gains[-1])), init=-loss)
 
-        beat, lanes = self.i.payload, self._beats.lanes
-        gearboxes = {d: _regear(m, f"by{d}", lanes * d, narrow) for d in self._widths}
-        takes = []
-        for bits, (entrance, exit) in gearboxes.items():
-            # A polynomial fills its last word, so a gearbox that offers nothing is empty.
-            others = Cat(other.valid for _, other in gearboxes.values() if other is not exit)
-            wanted = (beat.bits == bits) & ~others.any()
-            m.d.comb += [
-                entrance.payload.eq(beat[f"by{bits}"]),
-                entrance.valid.eq(self.i.valid & wanted),
-                exit.ready.eq(words.ready),
-            ]
-            takes.append(entrance.ready & wanted)
-        exits = [exit for _, exit in gearboxes.values()]
-        offering = reduce(or_, (Mux(exit.valid, n, 0) for n, exit in enumerate(exits)))
+        chosen = _place_among(widths, beat.bits)
+        fewer = ~spare[ceil_log2(loss) :].any()
         m.d.comb += [
-            self.i.ready.eq(Cat(*takes).any()),
-            words.valid.eq(Cat(exit.valid for exit in exits).any()),
-            words.payload.eq(choose(offering, [exit.payload for exit in exits])),
+            words.valid.eq(~spare[-1]),
+            self.i.ready.eq(spare[-1] | (words.ready & fewer)),
+            words.payload.eq(_below_top(m, window, width, spare[: ceil_log2(gains[-1])], digit)),
         ]
+        fuller = spare + choose(chosen, [Const(gain) for gain in gains])
+        m.d.sync += spare.eq(Mux(fires(self.i), fuller, spare) - Mux(fires(words), loss, 0))
+        with m.If(fires(self.i)):
+            pushed = [Cat(window[n:], beat[f"by{d}"]) for n, d in zip(sizes, widths, strict=True)]
+            m.d.sync += window.eq(choose(chosen, pushed))
         return m

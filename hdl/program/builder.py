@@ -47,12 +47,12 @@ class Program:
         self._accepted_in: int | None = None
         self._phase = 0
         self.in_slot = plain.slot is SlotUse.READS
+        owed: list[tuple[str | None, int, Field]]
         owed = [(HOST, n, f) for f in plain.results for n in word_sizes(f.size) or [0]]
         if plain.slot is SlotUse.FILLS and plain.results and (key := plain.key):
             # The answer's last word puts the key in its slot, so it waits for all of the key.
             owed[-1:] = [(None, *owed[-1][1:]), *((SLOT, n, key) for n in word_sizes(key.size))]
-        self._owed: list[tuple[str | None, int, Field]] = [*reversed(owed)]
-        self._withheld = _NOTHING
+        self._owed, self._withheld = owed[::-1], _NOTHING
         self._perform(plain)
         return self._events
 

@@ -66,7 +66,7 @@ class Framing(wiring.Component):
             yield {
                 "words": word_count(size),
                 "single": word_count(size) == 1 and not field.any_length,
-                "keep": last_keep(size) if size else FULL_KEEP,
+                "keep": FULL_KEEP if field.any_length and not size else last_keep(size),
                 "secret": field.secret,
                 "closes": n == len(side) - 1,
                 "follows": field.any_length and not results,
@@ -88,11 +88,16 @@ class Framing(wiring.Component):
         if widths["measured"]:
             widths["words"] = _LENGTH_BITS - 2
         entry = data.StructLayout({**widths})
-        table = [[entry.const({**packet}).as_value() for packet in row] for row in rows]
+        table = [[entry.const({**packet}).as_bits() for packet in row] for row in rows]
+        kinds = list(dict.fromkeys(kind for row in table for kind in row))
 
         position, current, begun = Signal(range(max(map(len, rows)))), Signal(entry), Signal()
         upcoming = Signal(entry)
-        m.d.comb += upcoming.eq(choose(self.operation, [choose(position, row) for row in table]))
+        # Many packets are alike, so two small tables take fewer LUTs than one.
+        place = Mux(self.restart, 0, position)
+        numbers = [choose(place, [Const(kinds.index(kind)) for kind in row]) for row in table]
+        kind = staged(m, "kind", choose(self.operation, numbers))
+        m.d.comb += upcoming.eq(choose(kind, [Const(each) for each in kinds]))
         m.d.sync += [
             self.valid.eq(~self.restart & ~(self.advance & self.last)),
             begun.eq(self.valid & (begun | self.advance)),

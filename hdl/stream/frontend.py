@@ -6,10 +6,11 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from .commands import decode
 from .framing import ENDING, Framing, takes_any_length
 from .packet import BEAT, FULL_KEEP, TAGGED_BEAT, WORD_BITS, byte_mask
-from .protocol import Operation, SlotUse, Status, set_byte
-from .slots import slot_operations
+from .protocol import Operation, SlotUse, Status
+from .slots import key_owners
 from .stages import Stream, Wires, fires, stream_in, stream_out
 from .vault import vault_control
 
@@ -43,10 +44,6 @@ def engine_link(operations: Sequence[Operation]) -> wiring.Signature:
         }
         | ({"ending": Out(ENDING)} if takes_any_length(operations) else {})
     )
-
-
-def key_owners(operations: Sequence[Operation]) -> list[str]:
-    return list(dict.fromkeys(op.set for op in operations if op.slot))
 
 
 class FrontEnd(wiring.Component):
@@ -118,7 +115,15 @@ class FrontEnd(wiring.Component):
 
             with m.State("COMMAND"):
                 m.d.comb += [listening.eq(1), word.ready.eq(1)]
-                self._decode(m, word, status, packets_left)
+                command = decode(m, beat, self._operations, self._slots)
+                m.d.sync += [status.eq(command.status), packets_left.eq(command.packets)]
+                m.d.sync += engine.operation.eq(command.operation)
+                if self._slots:
+                    m.d.sync += [
+                        self.vault.slot.eq(command.slot),
+                        self.vault.use.eq(command.use),
+                        self.vault.owner.eq(command.owner),
+                    ]
                 with m.If(word.valid):
                     m.next = "LOOK_UP" if self._slots else "DISPATCH"
 
@@ -281,33 +286,3 @@ class FrontEnd(wiring.Component):
         with m.If(fires(self.i)):
             m.d.sync += word.payload.eq(self.i.payload)
         return word
-
-    def _decode(self, m: Module, word: Stream, status: Signal, packets_left: Signal) -> None:
-        beat, operations = word.payload, self._operations
-        plain = [op for op in operations if not op.slot]
-        use, owner = Signal(SlotUse), Signal(range(len(key_owners(operations)) + 1))
-        code, count, number, slot = (beat.data.word_select(n, 8) for n in range(4))
-        # The table sees only the low bits, and every other bit must be zero.
-        erasing = [op for op in slot_operations(plain) if not op.operands] if self._slots else []
-        code_bits = max(op.code for op in (*operations, *erasing)).bit_length()
-        set_bits = max(set_byte(op, operations) for op in operations).bit_length()
-        set_fits = (number[set_bits:] == 0) | (number == operations[0].set_number)
-        known, operands = Signal(), Signal(range(max(len(op.operands) for op in operations) + 1))
-        slot_bits, owners = self._slots.bit_length(), key_owners(operations)
-        with m.Switch(Cat(slot[:slot_bits].any(), code[:code_bits], number[:set_bits])):
-            for index, op in enumerate((*operations, *erasing)):
-                with m.Case(bool(op.slot) | (op.code | set_byte(op, operations) << code_bits) << 1):
-                    m.d.comb += [known.eq(1), operands.eq(len(op.operands))]
-                    m.d.sync += self.engine.operation.eq(index if op.operands else 0)
-                    if op.slot:
-                        m.d.comb += [use.eq(op.slot), owner.eq(owners.index(op.set) + 1)]
-        if self._slots:
-            vault = self.vault
-            m.d.sync += [vault.slot.eq(slot), vault.use.eq(use), vault.owner.eq(owner)]
-        rest = Cat(code[code_bits:], slot[slot_bits:], beat.data[32:])
-        m.d.sync += [status.eq(Status.UNKNOWN_COMMAND), packets_left.eq(count)]
-        with m.If(known & set_fits & (slot[:slot_bits] <= self._slots) & (rest == 0)):
-            m.d.sync += status.eq(Mux(count == operands, Status.DONE, Status.BAD_LENGTH))
-        with m.If(~beat.last | (beat.keep != FULL_KEEP)):
-            # No command at all: it has no operands, but the rest of its own packet must go.
-            m.d.sync += [status.eq(Status.BAD_LENGTH), packets_left.eq(~beat.last)]

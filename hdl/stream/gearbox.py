@@ -44,19 +44,20 @@ class Gearbox(Pipe[Signal, Signal]):
         with m.If(fires(self.i)):
             m.d.sync += window.eq(Cat(window[self._width_in :], self.i.payload))
 
-        # Four ways at a time fills a LUT6; the coarse steps go first, to keep the fine ones narrow.
-        shifted: Value = window
-        shift_bits = ceil_log2(gain)
-        for low in reversed(range(0, shift_bits, 2)):
-            ways = spent[low : min(low + 2, shift_bits)]
-            step = digit << low
-            stage = Signal(self._width_out + step - digit, name=f"shifted{low}")
-            m.d.comb += stage.eq(
-                choose(ways, [shifted >> (n * step) for n in range(1 << len(ways))])
-            )
-            shifted = stage
-        m.d.comb += self.o.payload.eq(shifted)
+        part = cut_out(m, window, self._width_out, spent[: ceil_log2(gain)], digit)
+        m.d.comb += self.o.payload.eq(part)
         return m
+
+
+def cut_out(m: Module, window: Value, width: int, digits: Value, digit: int) -> Value:
+    """The ``width`` bits of ``window`` above so many ``digits`` of ``digit`` bits."""
+    # Four ways at a time fills a LUT6; the coarse steps go first, to keep the fine ones narrow.
+    for low in reversed(range(0, len(digits), 2)):
+        ways, step = digits[low : low + 2], digit << low
+        stage = Signal(width + step - digit, name=f"shifted{low}")
+        m.d.comb += stage.eq(choose(ways, [window >> (n * step) for n in range(1 << len(ways))]))
+        window = stage
+    return window[:width]
 
 
 def regroup(m: Module, name: str, source: Port, sink: Port, payload: Payload | None = None) -> None:

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from amaranth import Cat, Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
+from ..tables import TABLE_BITS
 from .probes import probe
 from .rom import BlockRom, read_rom
 from .stages import choose
@@ -15,14 +16,16 @@ from .unit import Command, Control, Unit, control
 
 
 class Sequencer(Unit):
-    """Runs ``phases[phase]`` on leaving reset and after each ``restart``, a step in two cycles.
+    """Runs a phase on leaving reset and after each ``restart``, a step in two cycles.
+
+    ``entry`` says which, as one of the ``entries`` of the ``phases``.
 
     A phase has no branches, and no data reaches the sequencer: only the units' ``busy``. It may
     have loops, which count ``repetition`` through all the ``repetitions``. ``halted`` says that the
     phase is over and the units are idle. A ROM of more than ``logic_bits`` goes in block RAM.
     """
 
-    phase: Signal
+    entry: Signal
     restart: Signal
     halted: Signal
     repetition: Signal
@@ -36,7 +39,7 @@ class Sequencer(Unit):
         repetitions: int = 0,
     ) -> None:
         self._units, self._logic_bits, self._repetitions = dict(units), logic_bits, repetitions
-        steps, self._entries = _laid_out(phases)
+        steps, self.entries = _laid_out(phases)
         self._word = data.StructLayout(
             {
                 "halt": 1,
@@ -49,7 +52,7 @@ class Sequencer(Unit):
         self._rom = [self._assemble(step, address) for address, step in enumerate(steps)]
         super().__init__(
             {
-                "phase": In(range(len(phases))),
+                "entry": In(range(max(self.entries) + 1)),
                 "restart": In(1),
                 "halted": Out(1),
                 "repetition": Out(range(repetitions)),
@@ -91,7 +94,7 @@ class Sequencer(Unit):
         m.d.sync += [starts.eq(0), self.halted.eq(0)]
         with m.FSM(name="state"):
             with m.State("ENTER"):
-                m.d.sync += address.eq(choose(self.phase, [Const(e) for e in self._entries]))
+                m.d.sync += address.eq(self.entry)
                 m.next = "FETCH"
             with m.State("FETCH"):
                 m.next = "WAIT"
@@ -113,6 +116,22 @@ class Sequencer(Unit):
             m.d.sync += self.repetition.eq(Mux(final, 0, self.repetition + 1))
             with m.If(~final):
                 m.d.sync += address.eq(step.target)
+
+
+def enter(
+    m: Module, phase: Value, sequencers: Sequence[Sequencer], *, spends: bool = False
+) -> None:
+    """Give each its entry for ``phase``, a cycle later if it ``spends`` a block RAM on many."""
+    if spends and len(phase) > TABLE_BITS:
+        layout = data.StructLayout(
+            {f"entry{n}": len(each.entry) for n, each in enumerate(sequencers)}
+        )
+        rows = zip(*(each.entries for each in sequencers), strict=True)
+        table = [dict(zip(layout.members, row, strict=True)) for row in rows]
+        m.submodules.entries = rom = BlockRom(layout, table)
+        m.d.comb += [rom.addr.eq(phase), Cat(each.entry for each in sequencers).eq(rom.data)]
+    else:
+        m.d.comb += [s.entry.eq(choose(phase, [*map(Const, s.entries)])) for s in sequencers]
 
 
 def _laid_out(phases: Sequence[Sequence[Step]]) -> tuple[list[Step | None], list[int]]:

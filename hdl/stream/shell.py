@@ -6,10 +6,11 @@ from amaranth import Module, ResetInserter, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from .frontend import ENTROPY_BITS, EngineLink, FrontEnd, engine_link, key_owners
+from .frontend import ENTROPY_BITS, EngineLink, FrontEnd, engine_link
 from .packet import BEAT, TAGGED_BEAT
 from .protocol import Operation
 from .ram import Wiper, share_wipe
+from .slots import key_owners
 from .stages import SkidBuffer, Stream, Wires, fires, forward, staged, stream_in, stream_out
 from .unit import WIPE, Unit
 from .vault import Vault

@@ -15,6 +15,11 @@ def slot_operations(operations: Sequence[Operation]) -> tuple[Operation, ...]:
     return tuple(op for each in by_set(operations).values() for op in _of_one_set(each))
 
 
+def key_owners(operations: Sequence[Operation]) -> list[str]:
+    """The sets whose keys a slot can hold."""
+    return list(dict.fromkeys(op.set for op in operations if op.slot))
+
+
 def _of_one_set(operations: Sequence[Operation]) -> Iterator[Operation]:
     users = [op for op in operations if op.operands[0].name == KEY]
     if not users:

@@ -3,6 +3,7 @@
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
 from .protocol import SlotUse
 from .ram import BareRam, RamShape
@@ -53,7 +54,11 @@ class Vault(wiring.Component):
 
     def __init__(self, *, slots: int, sets: int, width: int, depth: int, style: str) -> None:
         self._slots, self._depth = slots, depth
-        self._ram = BareRam(RamShape(width, (slots + 1) * depth, style))
+        words = (slots + 1) * depth
+        # In block RAM, a depth that is a power of two spares a multiplexer.
+        whole = 1 << ceil_log2(words)
+        spends = style == "bram" and 4 * words >= 3 * whole
+        self._ram = BareRam(RamShape(width, whole if spends else words, style))
         ports = {"control": In(vault_control(slots, sets)), "port": In(key_port(width, depth))}
         super().__init__({**ports, "commit": In(1), "end": In(1)})
 

@@ -13,7 +13,7 @@ from ...hdl import InputError, catalog
 from ...hdl.bus.frames import CELL_BYTES, DEFAULT_BAUD, IDLE_BITS, MESSAGE_ROOM, most_cells
 from ...hdl.bus.registers import core_id
 from ...hdl.errors import require_choice
-from ...hdl.options import ENTROPY, SLOTS
+from ...hdl.options import ENTROPY, MOST_SLOTS
 from ...hdl.stream.slots import LOAD_CODE
 from ..host import Host, ProtocolError
 from ..simulation import require_core
@@ -171,7 +171,7 @@ class SerialCore(Host):
             self._line.room = most_cells(self.operations)
             # How many slots it has, the board says only by refusing one.
             self.has_slots = self._line.has_slots = bool(board.operations >> LOAD_CODE & 1)
-            ports = {"slots": SLOTS.choices[-1] * self.has_slots, "entropy_port": entropy == "port"}
+            ports = {"slots": MOST_SLOTS * self.has_slots, "entropy_port": entropy == "port"}
             super().__init__(self._line, self.operations, set, **ports)
         except BaseException:
             self._port.close()

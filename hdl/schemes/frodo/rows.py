@@ -202,5 +202,5 @@ class MatrixRows(Unit):
         if first == 0 and self._borrows:
             wiring.connect(m, rows.sponge, wiring.flipped(self.sponge))
         else:
-            m.submodules[f"hash{first}"] = hasher = Hasher([], lending(self._parameters.level.n))
+            m.submodules[f"hash{first}"] = hasher = Hasher([], [lending(self._parameters.level.n)])
             wiring.connect(m, rows.sponge, hasher.loan)

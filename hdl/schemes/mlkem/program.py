@@ -1,6 +1,7 @@
 """ML-KEM, as in FIPS 203. Kyber has the same keys and encryption, in another transform."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from ...program.algebra import Polynomial
 from ...program.values import Bytes
@@ -52,8 +53,11 @@ class Kyber(TransformProgram):
     def decrypt(self, secret: Bytes, c: Bytes) -> Bytes:
         """Algorithm 15."""
         u, v = c.split(self._transform.u)
+        transforms = map(self.ntt, self.decode_vector(u, self._k))
+        # A key from the host comes before u. One from a slot need not keep the NTT waiting.
+        u_hat = list(islice(transforms, 2 * self.in_slot))
         s_hat = list(self.hold(self.decode_vector(secret, self._k)))
-        u_hat = [self.ntt(entry) for entry in self.decode_vector(u, self._k)]
+        u_hat += transforms
         product = self.intt(self.dot(u_hat, s_hat))
         return self.encode(self.decode(v) - product, 1)
 
@@ -92,10 +96,12 @@ class MlKem(Kyber):
         functions, (s, pk, h, z) = self._functions, self.key_fields(sk)
         t, rho = pk.split(self._p.vector_bytes)
         m = self.decrypt(s, ct)
-        if not self.in_slot:
-            digest = self.hash(functions.h, pk, SEED_BYTES, along=self._on_load)
+        unchecked = [] if self.in_slot else [pk]
+        digests = [
+            self.hash(functions.h, each, SEED_BYTES, along=self._on_load) for each in unchecked
+        ]
         rejection = self.hash(functions.kdf, z + ct, SEED_BYTES, along=self._on_load)
-        if not self.in_slot:
+        for digest in digests:
             self.refuse_if(self.differs(h, digest), Status.BAD_KEY)
         self.accept()
         t_hat = list(self.decode_vector(t, self._k))

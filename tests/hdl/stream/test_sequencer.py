@@ -14,7 +14,7 @@ def starts(programs, chosen, **options):
     dut, log = Sequencer(UNITS, programs, **options), []
 
     async def bench(ctx):
-        ctx.set(dut.phase, chosen)
+        ctx.set(dut.entry, dut.entries[chosen])
         busy_until = dict.fromkeys(UNITS, -1)
         for cycle in range(150):
             for name in UNITS:
