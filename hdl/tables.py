@@ -34,7 +34,9 @@ def signed_digits(number: int) -> list[tuple[int, int]]:
 
 def times_constant(value: Value, factor: int) -> Value:
     """An unsigned ``value`` times a positive ``factor``, by shifts and additions."""
-    (_, shift), *rest = signed_digits(factor)
+    # Of two forms with as many terms, the one that only adds needs no inverters.
+    ones = [(1, n) for n in reversed(range(factor.bit_length())) if factor >> n & 1]
+    (_, shift), *rest = min(ones, signed_digits(factor), key=len)
     total: Value = value
     for sign, lower in rest:
         total = total.shift_left(shift - lower)

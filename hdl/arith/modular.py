@@ -1,6 +1,6 @@
 """Arithmetic modulo a prime. Operands and results lie in [0, q) unless a docstring says more."""
 
-from amaranth import Cat, Module, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import data
 
 from ..stream.pipe import Pipe
@@ -40,6 +40,8 @@ def montgomery_product(
     if modulus.reduction is Reduction.MULTIPLIERS:
         multiple = staged(m, f"{name}_multiple", (product[:bits] * pow(q, -1, 1 << bits))[:bits])
         reduced = staged(m, f"{name}_high", product[bits:]) - (multiple * q)[bits:]
+    elif modulus.reduction is Reduction.SHIFTS and modulus.gap.bit_count() == 1:
+        reduced = _by_additions(m, name, modulus, product)
     else:
         first, second = modulus.digits
         half = clear_digit(modulus, product, first)[: 2 * bits - first + 1]
@@ -47,6 +49,25 @@ def montgomery_product(
     for _ in range(unhurried + modulus.is_split):
         reduced = staged(m, f"{name}_reduced", reduced[: bits + 1])
     return staged(m, name, wrap(modulus, reduced))
+
+
+def _by_additions(m: Module, name: str, modulus: Modulus, product: Value) -> Value:
+    """Both steps of :func:`clear_digit`, where q is R - 2^k + 1.
+
+    Subtracting would take an inverter for each bit that only borrows. So each step adds R too much.
+    The second takes back the first's by leaving out a carry, and its own only flips the sign.
+    """
+    bits = modulus.bits
+
+    def clear(value: Value, digit: int, carry: int) -> Value:
+        low, cut = value[:digit], bits - digit
+        spread = Cat(Const(0, modulus.gap.bit_length() - 1 - digit), low, Const(0, cut))
+        upper = (Cat(carry, spread[cut : cut + digit]) + Cat(carry, ~low))[1:]
+        return value[digit:] + Cat(spread[:cut], upper)
+
+    first, second = modulus.digits
+    raised = clear(staged(m, f"{name}_half", clear(product, first, 1)), second, 0)
+    return Cat(raised[:bits], ~raised[bits]).as_signed()
 
 
 def _in_parts(m: Module, name: str, a: Value, b: Value) -> Value:

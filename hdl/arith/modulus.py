@@ -39,6 +39,11 @@ class Modulus:
         return self.q.bit_length()
 
     @property
+    def gap(self) -> int:
+        """How far q - 1 lies below R."""
+        return (1 << self.bits) - self.q + 1
+
+    @property
     def digits(self) -> tuple[int, int]:
         """The bits that each of a reduction's two steps clears."""
         return self.bits - self.bits // 2, self.bits // 2

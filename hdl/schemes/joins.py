@@ -82,7 +82,7 @@ def _build_standards(
         parts["kem"] = mlkem.blueprint(own["kem"], butterflies=kem_butterflies, **common)
     if own["dsa"]:
         parts["dsa"] = mldsa.blueprint(
-            own["dsa"], butterflies=butterflies, keccaks=keccaks, **common
+            own["dsa"], butterflies=butterflies, keccaks=keccaks, joined=bool(own["kem"]), **common
         )
     # Their moduli differ, so they share only what works on bytes.
     rows = {name: row for _, table in parts.values() for name, row in table.rows.items()}

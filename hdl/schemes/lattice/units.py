@@ -65,9 +65,9 @@ class LatticeUnits:
         ring = self.sets[-1].ring
         return Beats(ring.n, ring.modulus, self.lanes)
 
-    def table(self) -> Table:
+    def table(self, *, block_rom: bool = False) -> Table:
         """As it stands, it suits a scheme that samples its matrix by rejection and compresses."""
-        rows = self.hashing() | self.arithmetic() | self._conversions()
+        rows = self.hashing() | self.arithmetic(block_rom=block_rom) | self._conversions()
         for name in (NOISE, DECODER):
             backlog = max(p.backlog[name] for p in self.sets)
             rows[name] = replace(rows[name], queue=word_count(backlog))

@@ -20,7 +20,13 @@ _PRESETS = presets([(1, 2), (4, 8), (8, 16)], keccaks=(1, 1, 2))
 
 
 def blueprint(
-    operations: Sequence[Operation], *, lanes: int, butterflies: int, memories: str, keccaks: int
+    operations: Sequence[Operation],
+    *,
+    lanes: int,
+    butterflies: int,
+    memories: str,
+    keccaks: int,
+    joined: bool = False,
 ) -> Blueprint:
     sets = list(dict.fromkeys(_SETS[op.set] for op in operations))
     units = LatticeUnits(sets, False, lanes, butterflies, memories, keccaks)
@@ -31,7 +37,7 @@ def blueprint(
         return MlDsa(p, sets.index(p), units.expanders, keeps_a=lanes > 1)
 
     signs = any(op.name.startswith("sign") for op in operations)
-    return Blueprint(program, table(sets, units, signs=signs))
+    return Blueprint(program, table(sets, units, signs=signs, joined=joined))
 
 
 def _build(operations: Sequence[Operation], **chosen: Any) -> Machine:

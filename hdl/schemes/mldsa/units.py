@@ -22,7 +22,7 @@ from .samplers import BallSampler, SecretSampler
 _MOST_CANDIDATES = 8
 
 
-def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool) -> Table:
+def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool, joined: bool) -> Table:
     beats, memories = units.beats, units.memories
 
     def asked(need: Need, first: str, second: str) -> set[tuple[int, int]]:
@@ -56,7 +56,9 @@ def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool) -> Ta
         PACKER: Row(lambda _: HintPacker(beats, sets), {"i": HINTS}),
         UNPACKER: Row(lambda _: HintUnpacker(sets), {"o": f"{HINTS}.marks"}),
     }
-    arithmetic = units.arithmetic(block_rom=True, ntt_ports="bram" if has_spare else None)
+    # So does a joined core, in which LUTs are the scarcer.
+    ntt_ports = "bram" if has_spare or (joined and memories == "bram") else None
+    arithmetic = units.arithmetic(block_rom=True, ntt_ports=ntt_ports)
     rows = units.hashing() | arithmetic | rows
     in_logic = logic_rom_bits(memories == "bram" and signs)
     return Table(rows=rows, memories=memories, beats=beats, logic_rom_bits=in_logic)

@@ -17,9 +17,9 @@ from .serial_program import CALCULATOR
 
 
 def table(units: LatticeUnits) -> Table:
-    # The steps of several sets would take hundreds of LUTs.
+    # The steps of several sets would take hundreds of LUTs, and such a core has RAM to spare.
     spends = units.memories == "bram" and len(set(units.sets)) > 1
-    shared = replace(units.table(), logic_rom_bits=logic_rom_bits(spends))
+    shared = replace(units.table(block_rom=spends), logic_rom_bits=logic_rom_bits(spends))
     return shared.having({RANGE_CHECK: Row(lambda _: RangeCheck(RING.modulus), public=True)})
 
 
