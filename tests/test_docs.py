@@ -17,7 +17,9 @@ from support.tools import require, run
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = [
-    pytest.param(code, id=page.name, marks=[pytest.mark.long] * (page.stem == "sdith"))
+    pytest.param(
+        code, id=page.name, marks=[pytest.mark.long] * (page.stem in ("sdith", "coprocessor"))
+    )
     for page in PAGES
     for code in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 ]

@@ -46,7 +46,9 @@ def test_the_full_report(pqhdl, monkeypatch, tmp_path):
     assert (status, json.loads(out), report["format_version"]) == (0, report, 1)
     assert report["commit"] is None or re.fullmatch("[0-9a-f]{40}", report["commit"])
     assert {"amaranth", "yosys", "nextpnr-ecp5"} <= report["tools"].keys()
-    assert {row["core"] for row in report["rows"]} == set(catalog.names())
+    assert {row["core"] for row in report["rows"]} == {
+        entry.name for entry in (*catalog.CORES, *catalog.joined_cores())
+    }
     balanced, fast = (row for row in report["rows"] if "board" in row)
     assert (balanced["preset"], fast["preset"]) == ("balanced", "fast")
     assert (fast["core"], fast["mhz"], fast["ops_per_second"]["encaps"]) == (

@@ -29,6 +29,7 @@ from support.cores import (
 )
 from support.twins import differ_widely, twin_runs
 
+QUICK_SETS = {("ml-dsa", "ml-dsa-44"), ("sha3", "sha3-224"), ("sha3", "shake128")}
 EVERY_CORE = [
     *(
         pytest.param(partial(real_core, *core.values), marks=core.marks, id=" ".join(core.values))
@@ -45,7 +46,7 @@ EVERY_CORE = [
     *(
         pytest.param(
             partial(one_set, name, part, "balanced", **{"masked": True} if masked else {}),
-            marks=() if (name, part) == ("ml-dsa", "ml-dsa-44") else pytest.mark.exhaustive,
+            marks=() if (name, part) in QUICK_SETS else pytest.mark.exhaustive,
             id=f"{'masked ' * masked}{name} as {part}",
         )
         for name, masked, part in every_set_among_several()
@@ -145,7 +146,9 @@ def test_secret_results_are_tagged(create):
     bench = create()
     for operation in bench.operations.values():
         bench.check(operation.name)
-        tags = [field.secret for field in operation.results for _ in to_words(bytes(field.size))]
+        sizes = [f.size or len(bench.examples()[operation.name][1][0]) for f in operation.results]
+        packets = zip(operation.results, sizes, strict=True)
+        tags = [field.secret for field, size in packets for _ in to_words(bytes(size))]
         assert [word.secret for _, word in bench.link.given] == [False, *tags]
 
 

@@ -11,11 +11,17 @@ from pqhdl.sim import CoreError, HeldKey, Simulation
 from pqhdl.sim.engines.link import STALL_OUTPUT
 from pqhdl.sim.host import command_packet
 from pqhdl.sim.models import model
-from support.cores import Bench, real_core, status_of, toy_design, toy_frodo, toy_model
+from support.cores import (
+    FITTED,
+    JOINED,
+    Bench,
+    real_core,
+    status_of,
+    toy_design,
+    toy_frodo,
+    toy_model,
+)
 from support.walk import Walk, spoiled
-
-JOINED = "ml-kem+ml-dsa+sha3"
-FITTED = {"slots": 4, "entropy": "port"}
 
 
 def joined():
@@ -216,6 +222,28 @@ def test_a_starved_port_stalls_and_no_word_serves_twice():
 
 def test_without_a_port_empty_coins_are_refused():
     assert status_of(toy_frodo().host.exchange, "keygen", [b""]) == Status.BAD_LENGTH
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("name", "masked"), [("hila5", False), ("ml-kem-512", True)])
+def test_retries_and_masks_draw_from_the_port_too(name, masked):
+    kem, asked, generator = model(name), [], random.Random(0)
+
+    def entropy(size):
+        asked.append(size)
+        # Noise of zeros leaves HILA5 no safe bits.
+        return bytes(size) if len(asked) == 1 else generator.randbytes(size)
+
+    design = catalog.design(name, preset="small", masked=masked, entropy="port")
+    public_key, secret_key = kem.keygen(
+        generator.randbytes(catalog.find(name).operations[0].operands[0].size)
+    )
+    with Simulation(design, entropy=entropy) as core:
+        ciphertext, secret = (
+            kem.encaps(public_key, bytes(32)) if masked else core.encaps(public_key)
+        )
+        assert core.decaps(secret_key, ciphertext) == secret
+    assert asked == ([design.operations[0].operands[0].size] if masked else [8192] * len(asked))
 
 
 @pytest.mark.long

@@ -115,7 +115,8 @@ def test_names_the_line_of_a_fault(kat, fault):
     assert (status, message in errors) == (2, True), errors
 
 
-def test_nists_files(pqhdl):
-    status, out, _ = pqhdl("kat", "keccak", *vector_files("sha3/SHA*.rsp"), "--json")
+@pytest.mark.parametrize("name", ["keccak", "sha3"])
+def test_nists_files(pqhdl, name):
+    status, out, _ = pqhdl("kat", name, *vector_files("sha3/SHA*.rsp"), "--json")
     report = json.loads(out)
     assert (status, report["passed"]) == (0, report["records"])

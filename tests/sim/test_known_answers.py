@@ -50,5 +50,6 @@ def test_hardware_gives_the_first_record(name, preset):
     with Simulation(catalog.design(name, preset=preset)) as core:
         for entry in catalog.find(name).sets:
             assert not record_faults(entry)
-            outcomes = dict(check_record(core, core.design, model_record(entry), entry.name))
-            assert outcomes == dict.fromkeys(op.name for op in entry.operations)
+            outcomes = check_record(core, core.design, model_record(entry), entry.name)
+            passed = [case.operation for case, mismatch in outcomes if not mismatch]
+            assert passed == [op.name for op in entry.operations]

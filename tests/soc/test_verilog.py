@@ -41,6 +41,15 @@ def simulate(folder, manifest, language="-g2005", status=0):
     + [
         case("frodokem-640-aes --preset fast --ops keygen --bus wishbone", "-g2012", quick=False),
         case("frodokem-640-shake", "-g2005", quick=False),
+        case("sha3 --bus wishbone", "-g2005", quick=True),
+        *(
+            case(
+                f"ml-kem-512+shake128 --set slots=2 --set entropy=port --bus {bus}",
+                "-g2005",
+                quick=False,
+            )
+            for bus in ("axis", "axi-lite", "wishbone", "uart")
+        ),
         *(case(core.name, "-g2005", quick=False) for core in SEVERALS),
         case("ml-kem-512 --preset small --masked", "-g2012", quick=False),
         case("ml-kem-512 --preset small --masked --bus wishbone", "-g2005", quick=False),
@@ -83,8 +92,14 @@ LINTED = [
     *(
         case(f"{name} --ops encaps --set memories=lut", quick=False)
         for name in catalog.names()
-        if not catalog.find(name).signs
+        if not catalog.find(name).signs and name != "sha3"
     ),
+    pytest.param(
+        "ml-kem-512+shake128 --set slots=2 --set entropy=port --bus axi-lite",
+        marks=pytest.mark.long,
+    ),
+    case("ml-kem+ml-dsa+sha3 --set slots=4 --set entropy=port --bus uart", quick=False),
+    case("newhope-1024-cpa+newhope-usenix+hila5 --masked", quick=False),
     case("ml-dsa --bus uart", quick=False),
     case("ml-dsa-65 --preset small --ops verify", quick=False),
     case("sdith-l1-gf256 --preset small", quick=False),

@@ -22,7 +22,10 @@ from pqhdl.sim.models.sha3 import Sha3
 from pqhdl.sim.shares import join_results, split_operands
 
 SINGLES = [entry for entry in catalog.CORES if not entry.parts]
-SEVERALS = [entry for entry in catalog.CORES if entry.parts]
+SEVERALS = [*(entry for entry in catalog.CORES if entry.parts), *catalog.joined_cores()]
+JOINED, RING_KEMS = "ml-kem+ml-dsa+sha3", "newhope-1024-cpa+newhope-usenix+hila5"
+#: With these, one build of the first serves all its tests in CI.
+FITTED = {"slots": 4, "entropy": "port"}
 #: The full-size cores that CI compiles. Toy sizes cover FrodoKEM's other generators.
 QUICK = {
     ("frodokem-640-shake", "balanced"),
@@ -30,6 +33,7 @@ QUICK = {
     ("ml-kem-768", "balanced"),
     ("ml-kem-1024", "fast"),
     ("ml-dsa", "balanced"),
+    ("sha3", "balanced"),
     ("kyber-512-90s", "balanced"),
     ("kyber-512-turbo", "small"),
     ("kyber-512-ascon", "balanced"),

@@ -7,7 +7,7 @@ import pytest
 
 from pqhdl.hdl import InputError, Status
 from pqhdl.sim.models import model
-from support.cores import real_core, status_of
+from support.cores import FITTED, JOINED, real_core, status_of
 
 RATES = {"sha3-224": 144, "sha3-256": 136, "sha3-384": 104, "sha3-512": 72}
 RATES |= {"shake128": 168, "shake256": 136}
@@ -15,9 +15,7 @@ alone_and_joined = pytest.mark.parametrize(
     "create",
     [
         lambda: real_core("sha3"),
-        pytest.param(
-            lambda: real_core("ml-kem+ml-dsa+sha3", slots=4, entropy="port"), marks=pytest.mark.long
-        ),
+        pytest.param(lambda: real_core(JOINED, **FITTED), marks=pytest.mark.long),
     ],
     ids=["alone", "joined"],
 )
