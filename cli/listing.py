@@ -23,7 +23,8 @@ __all__: list[str] = []
 
 _ADVICE = """\
 For a new design, use the standards. The withdrawn schemes are for study.
-A key of one that is only CPA-secure must serve just one exchange."""
+A key of one that is only CPA-secure must serve just one exchange.
+An eFrodoKEM key must see fewer than 256 ciphertexts."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

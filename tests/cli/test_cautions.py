@@ -4,7 +4,9 @@ LIMIT = "must see fewer than 256 ciphertexts"
 
 
 def test_the_limit_on_an_efrodokem_key_is_given_where_it_is_chosen(pqhdl):
-    lines = [line for line in pqhdl("list")[1].splitlines() if "FrodoKEM-640 with SHAKE" in line]
+    assert LIMIT in pqhdl("list")[1]
+    family = pqhdl("list", "frodokem")[1].splitlines()
+    lines = [line for line in family if "FrodoKEM-640 with SHAKE" in line]
     assert [(line.split()[0], LIMIT in line) for line in lines] == [
         ("frodokem-640-shake", False),
         ("efrodokem-640-shake", True),

@@ -6,7 +6,7 @@ from typing import Any
 from ...entry import Entry, Standing
 from ...machine.machine import Blueprint, Machine
 from ...options import Option
-from ...stream.protocol import Operation
+from ...stream.protocol import Operation, operation_names
 from ..lattice.entry import options, presets
 from ..lattice.units import LatticeUnits
 from .floor import floor
@@ -36,8 +36,7 @@ def blueprint(
         # The sponge makes A faster than one lane can use it.
         return MlDsa(p, sets.index(p), units.expanders, keeps_a=lanes > 1)
 
-    signs = any(op.name.startswith("sign") for op in operations)
-    return Blueprint(program, table(sets, units, signs=signs, joined=joined))
+    return Blueprint(program, table(sets, units, operation_names(operations), joined=joined))
 
 
 def _build(operations: Sequence[Operation], **chosen: Any) -> Machine:

@@ -1,6 +1,6 @@
 """ML-DSA's units."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...machine.table import Need, Row, Table
 from ...poly.bank import Bank
@@ -22,7 +22,11 @@ from .samplers import BallSampler, SecretSampler
 _MOST_CANDIDATES = 8
 
 
-def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool, joined: bool) -> Table:
+def table(
+    sets: Sequence[Parameters], units: LatticeUnits, operations: Collection[str], *, joined: bool
+) -> Table:
+    signs = any(name.startswith("sign") for name in operations)
+    has_secrets = signs or "keygen" in operations
     beats, memories = units.beats, units.memories
 
     def asked(need: Need, first: str, second: str) -> set[tuple[int, int]]:
@@ -34,7 +38,6 @@ def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool, joine
     candidates = min(_MOST_CANDIDATES, 2 * beats.lanes)
     # With one lane it does not keep A, and spends those block RAMs on saving LUTs.
     has_spare = beats.lanes == 1 and memories == "bram"
-    spends_all = has_spare and signs
     rows = {
         CONTEXT: Row(lambda _: Context()),
         ATTEMPTS: Row(lambda _: Attempts(MOST_ATTEMPTS, max(p.l for p in sets))),
@@ -42,7 +45,7 @@ def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool, joine
         BALL: Row(lambda need: BallSampler(beats, need.values("tau"))),
         DECODER: Row(
             lambda need: Decoder(beats, asked(need, "bits", "margin")),
-            queue=word_count(packed(max(p.s_bits for p in sets))),
+            queue=word_count(packed(max(p.s_bits for p in sets))) * has_secrets,
         ),
         KEY: bank(KEY),
         WORK: bank(WORK),
@@ -50,7 +53,7 @@ def table(sets: Sequence[Parameters], units: LatticeUnits, *, signs: bool, joine
         SUM: Row(lambda _: Stage(beats.with_settings(), beats.layout, lambda beat: beat.data)),
         ENCODER: Row(lambda need: Rounding(beats, sets, asked(need, "task", "level"))),
         HINTS: Row(
-            lambda _: HintPlane(beats, sets, "bram" if spends_all else "any"),
+            lambda _: HintPlane(beats, sets, "bram" if has_spare else "any"),
             {"parities": f"{ENCODER}.parities", "o": f"{ENCODER}.hints"},
         ),
         PACKER: Row(lambda _: HintPacker(beats, sets), {"i": HINTS}),
