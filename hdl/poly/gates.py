@@ -10,12 +10,12 @@ from ..arith.modular import wrap
 from ..stream.packet import split
 from ..stream.pipe import Consumer, Producer
 from ..stream.stages import (
+    Port,
     Stream,
     broadcast,
     buffered,
     choose,
     delayed,
-    elements,
     fires,
     new_stream,
     pipeline,
@@ -27,12 +27,12 @@ from ..stream.unit import Command, control, from_, to
 from .ring import Beats
 
 
-def _count_beats(m: Module, beats: Beats, moved: Value) -> Value:
-    """High when a polynomial's final beat moves."""
+def _final_beat(m: Module, beats: Beats, moved: Value) -> Value:
+    """High while the next beat to move is a polynomial's last."""
     beat, final = Signal(range(beats.count)), Signal()
     with m.If(moved):
         m.d.sync += [beat.eq(beat + 1), final.eq(beat == beats.count - 2)]
-    return moved & final
+    return final
 
 
 class Feed(Producer[data.View]):
@@ -70,61 +70,84 @@ class Feed(Producer[data.View]):
         }
 
     def elaborate(self, platform: object) -> Module:
-        m = Module()
-        job = Signal.like(self.control.command, name="job")
-        ports = [self.member(from_(name)) for name in self.sources]
-        adders = len(self._inputs) + len(self._subtracted) - bool(self._inputs)
-        joined = new_stream(0, "joined")
-        present = Cat(port.valid for port in ports)
-        busy = self.control.busy
-        m.d.comb += [
-            joined.valid.eq((job.terms & ~present) == 0 if adders else (job.terms & present).any()),
-            self.control.stalled.eq(~fires(joined)),
-        ]
-        with m.If(~busy):
-            m.d.comb += joined.valid.eq(0)
-        for n, port in enumerate(ports):
-            m.d.comb += port.ready.eq(job.terms[n] & joined.ready & (joined.valid if adders else 1))
+        m, busy = Module(), self.control.busy
+        job, joined = Signal.like(self.control.command, name="job"), new_stream(0, "joined")
         with m.If(self.control.start):
             m.d.sync += [job.eq(self.control.command), busy.eq(1)]
-        with m.If(_count_beats(m, self._beats, fires(joined))):
+        final = _final_beat(m, self._beats, fires(joined))
+        with m.If(fires(joined) & final):
             m.d.sync += [job.terms.eq(0), busy.eq(0)]
+        m.d.comb += self.control.stalled.eq(~fires(joined))
 
-        sink = buffered(m, "buffer", self.o) if adders else self.o
-        with pipeline(m, joined, sink, adders + 1):
-            m.d.sync += sink.payload.data.eq(self._sum(m, job, adders))
-            for name in self._settings:
-                m.d.sync += sink.payload[name].eq(delayed(m, job[name], adders, name))
+        if adders := len(self._inputs) + len(self._subtracted) - bool(self._inputs):
+            self._add_up(m, job, joined, final, adders)
+            return m
+        (names,) = self._inputs
+        m.d.comb += joined.valid.eq(self._offer(m, job, names, joined.ready))
+        with pipeline(m, joined, self.o, 1):
+            m.d.sync += self.o.payload.data.eq(self._pick(job, names))
+            m.d.sync += [self.o.payload[name].eq(job[name]) for name in self._settings]
         return m
 
-    def _sum(self, m: Module, job: data.View, adders: int) -> Value:
-        """The sum, a cycle later for each adder."""
-        modulus, layout = self._beats.modulus, self._beats.layout
+    def _used(self, job: data.View, names: Sequence[str]) -> Value:
+        return Cat(job.terms[self.sources.index(name)] for name in names)
 
-        def pick(names: Sequence[str]) -> Value:
-            used = [job.terms[self.sources.index(name)] for name in names]
-            index = Cat(
-                Cat(flag for n, flag in enumerate(used) if n >> bit & 1).any()
-                for bit in range((len(names) - 1).bit_length())
-            )
-            value = choose(index, [self.member(from_(name)).payload for name in names])
-            return Mux(Cat(*used).any(), value, 0) if adders else value
+    def _offer(self, m: Module, job: data.View, names: Sequence[str], room: Value) -> Value:
+        """Whether the one of these sources that is in use has a beat. It goes if there is room."""
+        ports, used = [self.member(from_(name)) for name in names], self._used(job, names)
+        m.d.comb += [port.ready.eq(flag & room) for port, flag in zip(ports, used, strict=True)]
+        return (used & Cat(port.valid for port in ports)).any()
 
-        terms = [(pick(names), None) for names in self._inputs]
-        terms += [(pick([name]), job.minus[n]) for n, name in enumerate(self._subtracted)]
-        total = terms.pop(0)[0] if self._inputs else layout.from_bits(0).as_value()
-        for age, (term, minus) in enumerate(terms, start=1):
-            left = layout(staged(m, f"total{age}", total))
-            # It subtracts b, or adds b - q. Either way the result lies in [-q, q).
-            negate, bits = Const(0) if minus is None else minus, modulus.bits + 1
-            lowered = Cat((b + Mux(negate, 0, -modulus.q))[:bits] for b in split(term, bits - 1))
-            right = split(delayed(m, lowered, age, f"term{age}"), bits)
-            negate = delayed(m, negate, age, f"minus{age}") if minus is not None else negate
-            total = Cat(
-                wrap(modulus, (Cat(negate, a) + Cat(negate, b ^ negate.replicate(bits)))[1:])
-                for a, b in zip(elements(left), right, strict=True)
-            )
-        return total
+    def _pick(self, job: data.View, names: Sequence[str]) -> Value:
+        index = Cat(
+            Cat(flag for n, flag in enumerate(self._used(job, names)) if n >> bit & 1).any()
+            for bit in range((len(names) - 1).bit_length())
+        )
+        return choose(index, [self.member(from_(name)).payload for name in names])
+
+    def _add_up(self, m: Module, job: data.View, joined: Port, final: Value, adders: int) -> None:
+        """Each term waits in a register of its own, so that no source's ready hangs on another."""
+        modulus, bits, sink = (
+            self._beats.modulus,
+            self._beats.modulus.bits,
+            buffered(m, "buffer", self.o),
+        )
+        groups = [(names, Const(0)) for names in self._inputs or [[]]]
+        groups += [([name], job.minus[n]) for n, name in enumerate(self._subtracted)]
+        waiting, terms = Signal(len(groups)), []
+        present = Cat(
+            waiting[n] | ~self._used(job, names).any() for n, (names, _) in enumerate(groups)
+        )
+        m.d.comb += joined.valid.eq(self.control.busy & present.all())
+        for n, (names, minus) in enumerate(groups):
+            room = ~waiting[n] | (fires(joined) & ~final)
+            offered, value = self._offer(m, job, names, room), Const(0, self._beats.layout.size)
+            if names:
+                value = Mux(self._used(job, names).any(), self._pick(job, names), 0)
+            # An adder subtracts b, or adds b - q. Either way its result lies in [-q, q).
+            if n:
+                value = Cat((b + Mux(minus, 0, -modulus.q))[: bits + 1] for b in split(value, bits))
+            with m.If(~waiting[n] | fires(joined)):
+                m.d.sync += waiting[n].eq(offered & room)
+                terms.append((staged(m, f"term{n}", value), minus))
+
+        with pipeline(m, joined, sink, adders):
+            (total, _), *others = terms
+            for age, (term, minus) in enumerate(others):
+                left = split(staged(m, f"total{age}", total) if age else total, bits)
+                right = split(delayed(m, term, age, f"addend{age}"), bits + 1)
+                negate = (
+                    minus if isinstance(minus, Const) else delayed(m, minus, age, f"minus{age}")
+                )
+                total = Cat(
+                    wrap(
+                        modulus, (Cat(negate, a) + Cat(negate, b ^ negate.replicate(bits + 1)))[1:]
+                    )
+                    for a, b in zip(left, right, strict=True)
+                )
+            m.d.sync += sink.payload.data.eq(total)
+            for name in self._settings:
+                m.d.sync += sink.payload[name].eq(delayed(m, job[name], adders - 1, name))
 
 
 class Tap(Consumer[data.View]):
@@ -179,6 +202,6 @@ class Tap(Consumer[data.View]):
             m.d.sync += [sinks.eq(given.sinks), self.control.busy.eq(1), self.request.valid.eq(1)]
             m.d.sync += final.eq(given.final)
             m.d.sync += [self.request.payload[name].eq(given[name]) for name in self._settings]
-        with m.If(_count_beats(m, self._beats, fires(self.i))):
+        with m.If(fires(self.i) & _final_beat(m, self._beats, fires(self.i))):
             m.d.sync += [sinks.eq(0), self.control.busy.eq(0), self.finished.eq(final)]
         return m

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import Out
 from ..tables import count_ones
 from .packet import BEAT, WORD_BITS, WORD_BYTES, low_bytes, rotated
 from .pipe import Pipe
-from .stages import Stream, fires, forward, new_stream, register
+from .stages import Stream, buffered, fires, forward, new_stream, register
 
 #: Adjacent bytes of a word.
 _RUN = data.StructLayout(
@@ -67,7 +67,8 @@ class Compactor(Pipe[data.View, data.View]):
         """Say where each run goes. One that ends a packet and overflows a word goes twice."""
         layout = {"data": WORD_BITS, "turn": 3, "held": WORD_BYTES, "total": 4, "last": 1}
         placing, placed = (new_stream(data.StructLayout(layout), n) for n in ("placing", "placed"))
-        register(m, placing, placed)
+        # Without a buffer, ready would run from the next unit through all of this one.
+        forward(m, placing, buffered(m, "buffer", placed))
         fill, flushing, given = Signal(range(WORD_BYTES)), Signal(), run.payload
         total = fill + Mux(flushing, 0, given.count)
         overflows = given.last & ~flushing & total[3] & total[:3].any()

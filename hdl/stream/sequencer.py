@@ -79,13 +79,18 @@ class Sequencer(Unit):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         address = Signal(range(len(self._rom)))
-        if len(self._rom) * self._word.size > self._logic_bits:
+        in_block = len(self._rom) * self._word.size > self._logic_bits
+        if in_block:
             m.submodules.steps = rom = BlockRom(self._word, self._rom)
             m.d.comb += rom.addr.eq(address)
             fetched = rom.data
         else:
             fetched = read_rom(m, "steps", self._word, self._rom, address)
         ports: dict[str, Control] = {name: self.member(name) for name in self._units}
+        # A block RAM is slow, so unless LUTs are all that counts, it is read a step ahead.
+        ahead = in_block and self._logic_bits > 0 and not self._repetitions
+        held = Signal(self._word.size * ahead)
+        fetched, upcoming = held if ahead else fetched, fetched
         step, starts = data.View(self._word, fetched), Signal(len(ports))
         for index, (name, port) in enumerate(ports.items()):
             m.d.comb += [port.start.eq(starts[index]), port.command.eq(step.commands[name])]
@@ -95,8 +100,13 @@ class Sequencer(Unit):
         with m.FSM(name="state"):
             with m.State("ENTER"):
                 m.d.sync += address.eq(self.entry)
-                m.next = "FETCH"
+                m.next = "PRIME" if ahead else "FETCH"
+            if ahead:
+                with m.State("PRIME"):
+                    m.d.sync += address.eq(address + 1)
+                    m.next = "FETCH"
             with m.State("FETCH"):
+                m.d.sync += held.eq(upcoming)
                 m.next = "WAIT"
             with m.State("WAIT"):
                 busy = Cat(port.busy for port in ports.values())

@@ -175,11 +175,12 @@ def choose_registered(
 
     One of each four goes into a register, which is cleared unless it is the one chosen, and the
     result is their OR. That is a LUT6 for each four: about half of what a plain multiplexer gets.
+    The registers have no reset: during one, ``enable`` must be high and the values zero.
     """
     groups = []
     for n in range(0, len(values), 4):
         choice = choose(index[:2], values[n : n + 4])
-        groups.append(group := Signal(len(choice), name=f"{name}{n // 4}"))
+        groups.append(group := Signal(len(choice), name=f"{name}{n // 4}", reset_less=True))
         with m.If(enable & (index[2:] != n // 4)):
             m.d.sync += group.eq(0)
         with m.Elif(enable):

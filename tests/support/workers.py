@@ -20,7 +20,7 @@ def local_cluster(workers=2):
 
 def made_up(design):
     """Cycles for each operation, and area. More units are faster, up to a point, and larger."""
-    options = design.options
+    options = {"lanes": 1, **design.options}
     units = options["lanes"] + options.get("butterflies", 0)
     in_luts = {"dsp": options.get("multipliers") == "lut", "bram": options.get("memories") == "lut"}
     lut = 5000 + 100 * units + 150 * units * in_luts["dsp"] + 4000 * in_luts["bram"]

@@ -134,16 +134,20 @@ class Rounding(Pipe[data.View, Signal]):
             return Const(first)
         return lookup(tag, lambda n: results.get(n, first))
 
+    def _by_task(self, task: Value, test: Callable[[int], bool]) -> Value:
+        results = {test(each) for each, _ in self._forms}
+        return lookup(task, test) if len(results) > 1 else Const(results.pop())
+
     def elaborate(self, platform: object) -> Module:
         m, beat = Module(), self.i.payload
         m.submodules.packer = packer = Packer(self._beats, self._widths)
         forward(m, packer.o, self.o)
         joined, done = new_stream(0, "joined"), new_stream(0, "done")
         tags = [Cat(beat.task, beat.level)]
-        hinted = self._by_form(tags[0], lambda form: form.task == Task.USE_HINT)
+        hinted = self._by_task(beat.task, lambda task: task == Task.USE_HINT)
         m.d.comb += [
             joined.valid.eq(self.i.valid & (self.hints.valid | ~hinted)),
-            self.i.ready.eq(fires(joined)),
+            self.i.ready.eq(joined.ready & (self.hints.valid | ~hinted)),
             self.hints.ready.eq(fires(joined) & hinted),
         ]
         with pipeline(m, joined, done, LATENCY):
