@@ -56,13 +56,14 @@ class Bank(Pipe[data.View, data.View]):
             m.d.sync += [job.eq(control.command), reading.valid.eq(1)]
 
         # The write port has registers of its own, whose reset makes the zeros of an erasure.
-        erasing = fires(reading) & job.erases.any()
+        erasing = staged(m, "erasing", fires(reading) & job.erases.any())
+        erased = staged(m, "erased", address)
         writes, place = staged(m, "writes", self.i.valid | erasing), Signal.like(address)
         value = Signal(beats.layout.size)
         m.d.sync += [written.eq(written + self.i.valid), value.eq(self.i.payload.data)]
         m.d.sync += place.eq(Cat(written, self.i.payload.slot))
         with m.If(erasing):
-            m.d.sync += [place.eq(address), value.eq(0)]
+            m.d.sync += [place.eq(erased), value.eq(0)]
         for n, ram in enumerate(rams):
             m.submodules[f"ram{n}"] = ram
             m.d.comb += [
@@ -79,7 +80,7 @@ class Bank(Pipe[data.View, data.View]):
         used = Signal(self._slots if self._erases else 1)
         with m.If(self.i.valid):
             m.d.sync += used.eq(used | 1 << self.i.payload.slot if self._erases else 1)
-        with m.If(erasing & beat.all()):
-            m.d.sync += used.eq(used & ~(1 << job.first))
-        report(m, self.wipe, dirty=used.any(), scrubbing=writes)
+        with m.If(erasing & erased[: len(beat)].all()):
+            m.d.sync += used.eq(used & ~(1 << erased[len(beat) :]))
+        report(m, self.wipe, dirty=used.any(), scrubbing=writes | erasing)
         return m

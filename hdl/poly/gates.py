@@ -114,24 +114,26 @@ class Feed(Producer[data.View]):
         )
         groups = [(names, Const(0)) for names in self._inputs or [[]]]
         groups += [([name], job.minus[n]) for n, name in enumerate(self._subtracted)]
-        waiting, terms = Signal(len(groups)), []
-        present = Cat(
-            waiting[n] | ~self._used(job, names).any() for n, (names, _) in enumerate(groups)
-        )
-        m.d.comb += joined.valid.eq(self.control.busy & present.all())
+        waiting, terms, present = Signal(len(groups)), [], []
+        # Nothing but registers decides whether a beat moves.
+        m.d.comb += joined.ready.eq(sink.ready)
         for n, (names, minus) in enumerate(groups):
+            used, value = self._used(job, names).any(), Const(0, self._beats.layout.size)
             room = ~waiting[n] | (fires(joined) & ~final)
-            offered, value = self._offer(m, job, names, room), Const(0, self._beats.layout.size)
+            waits = Mux(room, self._offer(m, job, names, room), ~fires(joined))
+            m.d.sync += waiting[n].eq(waits)
+            present.append(waits | ~used)
             if names:
-                value = Mux(self._used(job, names).any(), self._pick(job, names), 0)
+                value = Mux(used, self._pick(job, names), 0)
             # An adder subtracts b, or adds b - q. Either way its result lies in [-q, q).
             if n:
                 value = Cat((b + Mux(minus, 0, -modulus.q))[: bits + 1] for b in split(value, bits))
-            with m.If(~waiting[n] | fires(joined)):
-                m.d.sync += waiting[n].eq(offered & room)
+            with m.If(room):
                 terms.append((staged(m, f"term{n}", value), minus))
+        m.d.sync += joined.valid.eq(self.control.busy & Cat(present).all())
 
-        with pipeline(m, joined, sink, adders):
+        with m.If(sink.ready):
+            m.d.sync += sink.valid.eq(delayed(m, joined.valid, adders - 1, "valid"))
             (total, _), *others = terms
             for age, (term, minus) in enumerate(others):
                 left = split(staged(m, f"total{age}", total) if age else total, bits)

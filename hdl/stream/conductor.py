@@ -60,6 +60,6 @@ class Conductor(Unit):
         m.d.comb += self.phase.eq(Mux(moved, later, choose(self.operation, firsts)))
         upcoming = staged(m, "upcoming", choose(self.phase, following))
         m.d.sync += [idle.eq(Mux(self.halted, Cat(1, idle), 0)), self.restart.eq(0)]
-        with m.If(idle[-1] & choose(self.phase, more)):
+        with m.If(idle[-1] & staged(m, "more", choose(self.phase, more))):
             m.d.sync += [later.eq(upcoming), moved.eq(1), self.restart.eq(1), idle.eq(0)]
         return m

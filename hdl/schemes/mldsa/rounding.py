@@ -16,6 +16,7 @@ from ...stream.stages import (
     Stream,
     choose,
     delayed,
+    drawn_from,
     elements,
     fires,
     forward,
@@ -139,15 +140,18 @@ class Rounding(Pipe[data.View, Signal]):
         return lookup(task, test) if len(results) > 1 else Const(results.pop())
 
     def elaborate(self, platform: object) -> Module:
-        m, beat = Module(), self.i.payload
+        m = Module()
+        # With several lanes its stall reaches so many registers that it must end here.
+        taken = drawn_from(m, "buffer", self.i) if self._beats.lanes > 1 else self.i
+        beat = taken.payload
         m.submodules.packer = packer = Packer(self._beats, self._widths)
         forward(m, packer.o, self.o)
         joined, done = new_stream(0, "joined"), new_stream(0, "done")
         tags = [Cat(beat.task, beat.level)]
         hinted = self._by_task(beat.task, lambda task: task == Task.USE_HINT)
         m.d.comb += [
-            joined.valid.eq(self.i.valid & (self.hints.valid | ~hinted)),
-            self.i.ready.eq(joined.ready & (self.hints.valid | ~hinted)),
+            joined.valid.eq(taken.valid & (self.hints.valid | ~hinted)),
+            taken.ready.eq(joined.ready & (self.hints.valid | ~hinted)),
             self.hints.ready.eq(fires(joined) & hinted),
         ]
         with pipeline(m, joined, done, LATENCY):
@@ -171,7 +175,7 @@ class Rounding(Pipe[data.View, Signal]):
             m.d.sync += self.refused.eq(refused | self.refused & (task != Task.HIGH))
         # Once it has taken its last beat, nothing stalls it but the words that it gives.
         recent = Signal(LATENCY)
-        m.d.sync += recent.eq(Cat(self.i.valid | done.valid & ~done.ready, recent))
+        m.d.sync += recent.eq(Cat(self.i.valid | taken.valid | done.valid & ~done.ready, recent))
         m.d.comb += [self.control.busy.eq(recent.any()), self.control.stalled.eq(~fires(done))]
         return m
 

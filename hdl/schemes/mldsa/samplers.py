@@ -139,7 +139,7 @@ class BallSampler(RequestPipe[Signal, data.View]):
                 with m.If(self.i.valid):
                     m.next = "CANDIDATE"
             with m.State("CANDIDATE"):
-                m.d.comb += [self.i.ready.eq(gearbox.i.ready), gearbox.o.ready.eq(reading.ready)]
+                m.d.comb += [self.i.ready.eq(gearbox.i.ready), gearbox.o.ready.eq(~self.o.valid)]
                 m.d.sync += j.eq(gearbox.o.payload)
                 with m.If(fires(gearbox.o) & (gearbox.o.payload <= i)):
                     m.next = "MOVE"
