@@ -8,6 +8,9 @@ from ..stream.stages import delayed, pipeline, staged
 from ..tables import lookup, times_constant
 from .modulus import DSP_BITS, Modulus, Reduction
 
+#: An ECP5's multiplier takes no wider operands.
+_WIDEST_WHOLE = 18
+
 
 def wrap(modulus: Modulus, value: Value) -> Value:
     """The residue of a ``value`` in [-q, q)."""
@@ -36,7 +39,13 @@ def montgomery_product(
     ``unhurried`` takes a cycle more, and so cuts the longest path in two.
     """
     q, bits = modulus.q, modulus.bits
-    product = staged(m, f"{name}_product", _in_parts(m, name, a, b) if modulus.is_split else a * b)
+    if modulus.is_split:
+        product = staged(m, f"{name}_product", _in_parts(m, name, a, b))
+    elif _WIDEST_WHOLE < bits <= DSP_BITS[0] and modulus.reduction is Reduction.SHIFTS:
+        # The reduction begins on the low bits alone, so the parts can be summed beside that.
+        product = _in_parts(m, name, a, b)
+    else:
+        product = staged(m, f"{name}_product", a * b)
     if modulus.reduction is Reduction.MULTIPLIERS:
         multiple = staged(m, f"{name}_multiple", (product[:bits] * pow(q, -1, 1 << bits))[:bits])
         reduced = staged(m, f"{name}_high", product[bits:]) - (multiple * q)[bits:]
@@ -71,13 +80,14 @@ def _by_additions(m: Module, name: str, modulus: Modulus, product: Value) -> Val
 
 
 def _in_parts(m: Module, name: str, a: Value, b: Value) -> Value:
-    """``a * b`` a cycle later, from two DSPs. The top bit of ``a`` only selects ``b``."""
+    """``a * b`` a cycle later, from two DSPs. A bit of ``a`` too many only selects ``b``."""
     wide, narrow = DSP_BITS
     low = staged(m, f"{name}_low", a[:wide] * b[:narrow])
     high = staged(m, f"{name}_high", a[:wide] * b[narrow:])
-    top = staged(m, f"{name}_top", Mux(a[wide:].any(), b, 0))
     upper = low[narrow:] + high
-    upper = Cat(upper[: wide - narrow], upper[wide - narrow :] + top)
+    if len(a) > wide:
+        top = staged(m, f"{name}_top", Mux(a[wide:].any(), b, 0))
+        upper = Cat(upper[: wide - narrow], upper[wide - narrow :] + top)
     return Cat(low[:narrow], upper)[: len(a) + len(b)]
 
 
