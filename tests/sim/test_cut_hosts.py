@@ -1,7 +1,10 @@
 """The Python drivers, with a call interrupted at one line after another."""
 
+import itertools
 import random
+import signal
 import sys
+import threading
 from contextlib import suppress
 from functools import partial
 
@@ -85,10 +88,28 @@ def test_the_call_after_a_cut_one_is_right(core):
     assert core.sign_online(MESSAGE) == stirred(16, MESSAGE)
 
 
-def test_a_cut_inside_amaranths_simulator_does_no_harm():
-    core, draw = simulation("amaranth"), random.Random(0).randbytes
-    call = partial(core.sign, bytes(8), MESSAGE, bytes(8))
-    assert [line for line in cuts(call, ("pysim.py",)) if not signs_rightly(core, draw)] == []
+@pytest.mark.parametrize("half_cycles", range(0, 60, 7))
+def test_a_cut_inside_amaranths_simulator_does_no_harm(half_cycles, monkeypatch):
+    """A real signal, in the middle of a cycle."""
+    core, left, cut = simulation("amaranth"), itertools.count(half_cycles, -1), threading.Event()
+
+    def on_signal(*_):
+        cut.set()
+        press_control_c()
+
+    def sample(time):
+        if next(left) == 0:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+            cut.wait(10)
+
+    monkeypatch.setattr(core._transport, "_sample", sample)
+    usual = signal.signal(signal.SIGUSR1, on_signal)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            core.sign(bytes(8), MESSAGE, bytes(8))
+    finally:
+        signal.signal(signal.SIGUSR1, usual)
+    assert signs_rightly(core, random.Random(0).randbytes)
 
 
 def test_no_work_is_held_after_a_cut_call(core, monkeypatch):
