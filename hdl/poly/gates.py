@@ -38,8 +38,8 @@ def _final_beat(m: Module, beats: Beats, moved: Value) -> Value:
 class Feed(Producer[data.View]):
     """Gives a unit a sum of polynomials, with the command's settings on each beat.
 
-    A command has ``terms``: for each source in the sum, its sign. It drops the settings that the
-    unit has no need of.
+    A command has ``terms``: for each source in the sum, its sign. An NTT with just one root
+    is not told which.
     """
 
     def __init__(
@@ -63,10 +63,12 @@ class Feed(Producer[data.View]):
         super().__init__(payload, control=In(control(data.StructLayout(command))), **sources)
 
     def encode(self, *, terms: Mapping[str, int], **settings: int) -> dict[str, int]:
+        if "root" not in self._settings:
+            settings.pop("root", None)
         return {
             "terms": sum(1 << self.sources.index(name) for name in terms),
             "minus": sum(1 << self._subtracted.index(n) for n in terms if terms[n] < 0),
-            **{name: settings[name] for name in self._settings if name in settings},
+            **settings,
         }
 
     def elaborate(self, platform: object) -> Module:
