@@ -103,7 +103,8 @@ def test_no_design_is_plotted_below_its_floor():
 
 def test_a_rate_is_rounded_once():
     report = published()
-    row = next(row for row in report["rows"] if "ecp5" in row)
+    row = next(row for row in report["rows"] if row["core"] == "ml-kem-768")  # it has peers
+    row["ecp5"] = next(row["ecp5"] for row in report["rows"] if "ecp5" in row)
     # 96,730,000 / 2,736 is 35,354.53, which the row holds as 35,354.5.
     row |= {"mhz": 96.73, "interval": dict.fromkeys(row["cycles"], 2736)}
     row["ops_per_second"] = dict.fromkeys(row["cycles"], 35354.5)

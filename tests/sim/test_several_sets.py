@@ -44,7 +44,7 @@ def test_each_call_runs_the_set_that_it_names(core):
 @pytest.mark.parametrize(
     ("chosen", "message"),
     [
-        (None, "needs a parameter set; choose from ml-kem-512, ml-kem-1024, sdith-l1-gf256, "),
+        (None, "needs a parameter set; choose from ml-kem-512, ml-kem-1024$"),
         ("saber", "cannot be 'saber'; choose from ml-kem-512, ml-kem-1024, sdith-l1-gf256, "),
         (3, "cannot be 3; choose from ml-kem-512"),
         ("sdith-l1-gf256", "sdith-l1-gf256 has no 'decaps'; it has keygen, sign, verify"),
