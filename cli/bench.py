@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..figures.bench import QUICK_SCHEMES, QUICK_TIERS, bench_plan, read_bench, reusing, run_bench
+from ..figures.bench_tables import work_of
 from ..figures.seals import Row
 from ..hdl import InputError
-from ..platforms.firmware.program import TIERS, scheme_named
+from ..platforms.firmware.program import scheme_named
+from ..platforms.firmware.scheme import TIERS
 from ..platforms.workers import open_workers
 from ..sim.riscv.processors import PROCESSORS
 from .common import add_worker_arguments, print_json, print_table
@@ -60,14 +62,12 @@ def _print(cpu: str, rows: Sequence[Row]) -> None:
     print(f"{cpu}, {bare:,} LUT" if bare else cpu)
     titles = ("scheme", "operation", "tier", "cycles", "a byte", "speed-up", "code", "stack")
     schemes = list(dict.fromkeys(row["scheme"] for row in rows))
-    operations = list(dict.fromkeys(row["operation"] for row in rows))
-    ordered = sorted(
-        rows, key=lambda r: (schemes.index(r["scheme"]), operations.index(r["operation"]))
-    )
+    operations = list(dict.fromkeys(map(work_of, rows)))
+    ordered = sorted(rows, key=lambda r: (schemes.index(r["scheme"]), operations.index(work_of(r))))
     lines = [
         (
             row["scheme"] + f" [{row['standing']}]" * (row["standing"] != "standard"),
-            row["operation"],
+            work_of(row),
             row["tier"] + ", masked" * (row["masked"] and row["tier"] != "masked"),
             row["cycles"],
             row["cycles_per_byte"] or "",

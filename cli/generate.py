@@ -8,10 +8,10 @@ from typing import Any
 from ..hdl import InputError, catalog
 from ..hdl.bus import PROCESSOR_BUSES, REGISTER_BUSES
 from ..hdl.errors import require_choice
-from ..hdl.options import DEFAULT_PRESET
 from ..platforms import generate
 from ..platforms.firmware.export import generate_firmware
-from ..platforms.firmware.program import CORE, TIERS, Firmware
+from ..platforms.firmware.program import Firmware, cipher_named
+from ..platforms.firmware.scheme import CORE, TIERS
 from ..platforms.manifest import MANIFEST, describe
 from ..platforms.names import DEFAULT_PREFIX
 from ..sim import make_testbench
@@ -19,6 +19,7 @@ from .common import (
     add_bus_argument,
     add_design_arguments,
     add_force_argument,
+    chooses_hardware,
     chosen_bus,
     chosen_design,
     print_json,
@@ -66,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_firmware(firmware: Firmware, args: argparse.Namespace) -> int:
-    if args.set or args.ops or args.masked or args.preset != DEFAULT_PRESET:
+    if chooses_hardware(args):
         raise InputError("--preset, --set, --ops and --masked go only with the tier core, or none")
     bus = args.bus or PROCESSOR_BUSES[0]
     require_choice("an extension's bus", bus, PROCESSOR_BUSES)
@@ -86,7 +87,7 @@ def _report(args: argparse.Namespace, folder: Path, title: str, chosen: dict[str
         print_json(chosen | {"verilog": verilog, "manifest": str(folder / MANIFEST), **paths})
         return 0
     print(title)
-    if entry := catalog.lookup(args.core):
+    if not (args.tier and cipher_named(args.core)) and (entry := catalog.lookup(args.core)):
         print(f"{entry.summary}.")
     rows = [("Verilog:", path) for path in sources]
     rows += [(f"{_LABELS[key]}:", path) for key, path in paths.items()]

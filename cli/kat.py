@@ -1,28 +1,49 @@
-"""Run known-answer files through the simulated hardware."""
+"""Run known-answer files through the simulated hardware, or a cipher's firmware."""
 
 import argparse
+from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from ..hdl import catalog
+from ..hdl import Design, InputError, catalog
+from ..platforms.firmware.program import Firmware, cipher_named
+from ..platforms.firmware.scheme import SOFTWARE, TIERS
 from ..platforms.manifest import describe
 from ..platforms.tools import progress
 from ..sim import Simulation
-from ..sim.kat.check import applies, check_case
+from ..sim.engines import DEFAULT_ENGINE
+from ..sim.kat.cases import Answers, FileCase
+from ..sim.kat.check import Mismatch, applies, check_case
 from ..sim.kat.files import read_answers
 from ..sim.kat.hash_host import HashHost
 from ..sim.kat.hashes import HASH_BLOCK, suits_block
+from ..sim.kat.lwc import read_lwc
+from ..sim.riscv.ciphers import CipherHost
+from ..sim.riscv.processors import DEFAULT_PROCESSOR, PROCESSORS
 from ..sim.sets import set_named, title
 from ..sim.simulation import require_core
 from .common import (
     add_design_arguments,
     add_engine_argument,
     add_parameter_set_argument,
+    chooses_hardware,
     chosen_design,
     print_json,
 )
 
 __all__: list[str] = []
+
+
+@dataclass(frozen=True)
+class _Trial:
+    subject: Design | Firmware
+    description: dict[str, Any]
+    answers: Answers
+    #: Those of the answers that apply.
+    cases: list[FileCase]
+    start: Callable[[], Simulation | HashHost | CipherHost]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,58 +53,90 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="a NIST .rsp file, other records of NAME = HEX lines, NewHope's exchanges of 2016, "
-        "or ACVP JSON: an internalProjection, or a prompt and its results",
+        help="a NIST .rsp or LWC file, other records of NAME = HEX lines, NewHope's exchanges of "
+        "2016, or ACVP JSON: an internalProjection, or a prompt and its results",
     )
     add_parameter_set_argument(parser, "read the files as for this one alone")
     add_engine_argument(parser)
+    add = parser.add_argument
+    add("--tier", choices=TIERS, type=str.lower, help=f"of a cipher; default: {SOFTWARE}")
+    add("--cpu", choices=list(PROCESSORS), type=str.lower, help=f"default: {DEFAULT_PROCESSOR}")
 
 
 def run(args: argparse.Namespace) -> int:
+    cipher = cipher_named(args.core)
+    trial = _of_firmware(cipher, args) if cipher else _of_hardware(args)
+    failures, messages = [], []
+    for found, wrong in _mismatches(trial):
+        found.refuse_other_set()
+        line, message = found.lines.get(wrong.key, found.line), wrong.message
+        if isinstance(trial.subject, Design):
+            message = title(trial.subject, found.case.set or "", message)
+        messages.append(f"FAILED {found.path}, line {line}, {found.noun} {found.number}, {message}")
+        failures.append(
+            {
+                "file": str(found.path),
+                "line": line,
+                "record": found.number,
+                "set": found.case.set,
+                "operation": found.case.operation,
+                "field": wrong.key,
+                "byte": wrong.offset,
+                "message": wrong.message,
+            }
+        )
+
+    answers, records, ran = trial.answers, trial.answers.records, len(trial.cases)
+    passed, left_out = ran - len(failures), len(answers.cases) + answers.foreign - ran
+    if args.json:
+        counts = {"records": records, "ran": ran, "passed": passed, "not_applicable": left_out}
+        notes = {"passed_over": answers.passed_over, "failures": failures}
+        print_json(trial.description | counts | notes)
+    else:
+        unread = (f"Passed over {what}" for what in answers.passed_over)
+        print(trial.subject, *unread, *messages, sep="\n")
+        print(f"{records} records: {ran} cases ran, {passed} passed, {left_out} did not apply")
+    return 0 if ran and not failures else 1
+
+
+def _of_hardware(args: argparse.Namespace) -> _Trial:
     design = chosen_design(args)
+    if args.tier or args.cpu:
+        raise InputError(f"--tier and --cpu are for an AEAD or a bare cipher, not {design.name}")
     is_block = design.name == HASH_BLOCK and args.parameter_set is None
     if not is_block:
         require_core(design)
     name = design.name if args.parameter_set is None else set_named(args.parameter_set, design.sets)
     answers = read_answers(args.files, catalog.find(name))
     if is_block:
-        start, cases = HashHost, [f for f in answers.cases if suits_block(f.case)]
+        host, cases = HashHost, [f for f in answers.cases if suits_block(f.case)]
     else:
-        start, cases = Simulation, [f for f in answers.cases if applies(f.case, design.operations)]
+        host, cases = Simulation, [f for f in answers.cases if applies(f.case, design.operations)]
+    return _Trial(
+        design, describe(design), answers, cases, lambda: host(design, engine=args.engine)
+    )
 
-    failures, messages = [], []
-    if cases:
-        with closing(start(design, engine=args.engine)) as core:
-            for n, found in enumerate(cases, start=1):
-                progress.info("Running case %d of %d", n, len(cases))
-                if wrong := check_case(core, found.case):
-                    found.refuse_other_set()
-                    line = found.lines.get(wrong.key, found.line)
-                    place = f"{found.path}, line {line}, {found.noun} {found.number}"
-                    messages.append(
-                        f"FAILED {place}, {title(design, found.case.set or '', wrong.message)}"
-                    )
-                    failures.append(
-                        {
-                            "file": str(found.path),
-                            "line": line,
-                            "record": found.number,
-                            "set": found.case.set,
-                            "operation": found.case.operation,
-                            "field": wrong.key,
-                            "byte": wrong.offset,
-                            "message": wrong.message,
-                        }
-                    )
 
-    ran, records = len(cases), answers.records
-    passed, left_out = ran - len(failures), len(answers.cases) + answers.foreign - ran
-    if args.json:
-        counts = {"records": records, "ran": ran, "passed": passed, "not_applicable": left_out}
-        print_json(
-            {**describe(design), **counts, "passed_over": answers.passed_over, "failures": failures}
-        )
-    else:
-        print(design, *(f"Passed over {what}" for what in answers.passed_over), *messages, sep="\n")
-        print(f"{records} records: {ran} cases ran, {passed} passed, {left_out} did not apply")
-    return 0 if ran and not failures else 1
+def _of_firmware(cipher: str, args: argparse.Namespace) -> _Trial:
+    if chooses_hardware(args) or args.parameter_set or args.engine != DEFAULT_ENGINE:
+        raise InputError(f"{cipher} runs as firmware, so its only options are --tier and --cpu")
+    firmware, cpu = Firmware.named(cipher, args.tier or SOFTWARE), args.cpu or DEFAULT_PROCESSOR
+    answers, chosen = read_lwc(args.files, firmware), {"scheme": cipher, "tier": firmware.tier}
+    return _Trial(
+        firmware,
+        chosen | {"cpu": cpu},
+        answers,
+        answers.cases,
+        lambda: CipherHost(firmware, PROCESSORS[cpu]),
+    )
+
+
+def _mismatches(trial: _Trial) -> Iterator[tuple[FileCase, Mismatch]]:
+    if not trial.cases:
+        return
+    giver = "the hardware" if isinstance(trial.subject, Design) else "the firmware"
+    with closing(trial.start()) as host:
+        for n, found in enumerate(trial.cases, start=1):
+            progress.info("Running case %d of %d", n, len(trial.cases))
+            if wrong := check_case(host, found.case, giver):
+                yield found, wrong

@@ -8,12 +8,14 @@ from typing import Any
 
 from ..hdl import InputError, catalog
 from ..platforms import provenance
-from ..platforms.firmware.program import CORE, SOFTWARE, Firmware, tiers_of
-from ..platforms.firmware.schemes import SNEIK
+from ..platforms.firmware.program import Firmware, tiers_of
+from ..platforms.firmware.scheme import CORE, SOFTWARE, Kind
+from ..platforms.firmware.schemes import SCHEMES, SNEIK
 from ..platforms.workers import Workers
 from ..sim.riscv.processors import PROCESSORS
 from .batch import run_jobs
 from .bench_rows import Timing, tool_versions
+from .bench_tables import kind_of, work_of
 from .seals import Row
 from .stored import read_versioned
 
@@ -27,6 +29,7 @@ _TABLE = {
     "vexriscv": (
         *("ml-kem-768", "kyber-768", "kyber-512-90s", "kyber-768-turbo", "kyber-512-ascon"),
         *("saber", "newhope-1024-cca", "frodokem-640-aes", "frodokem-640-shake", SNEIK),
+        *(name for name, scheme in SCHEMES.items() if scheme.kind in (Kind.CIPHER, Kind.AEAD)),
     ),
     "picorv32": ("kyber-768", SNEIK),
 }
@@ -82,7 +85,7 @@ def run_bench(plan: Sequence[Timing], workers: Workers) -> Bench:
     rows = [row | {"seal": result["seal"]} for result in done for row in result["rows"]]
 
     def work(row: Row) -> tuple[str, ...]:
-        return row["scheme"], row["operation"], row["cpu"]
+        return row["scheme"], work_of(row), row["cpu"]
 
     software = {work(row): row["cycles"] for row in rows if row["tier"] == SOFTWARE}
     for row in rows:
@@ -103,11 +106,18 @@ def read_bench(path: Path) -> Bench:
     if not isinstance(bench, dict) or not isinstance(bench.get("rows"), list):
         raise InputError(f"the bench {path} has no rows; give what bench --json printed")
     for number, row in enumerate(bench["rows"], start=1):
-        for key, kinds in _KINDS.items():
-            value = row.get(key, ...) if isinstance(row, dict) else ...
-            if type(value) not in kinds or (isinstance(value, float) and not math.isfinite(value)):
-                raise InputError(
-                    f"row {number} of the bench {path} lacks a valid {key!r}; "
-                    "give what bench --json printed"
-                )
+        if key := _faulty_key(row if isinstance(row, dict) else {}):
+            raise InputError(
+                f"row {number} of the bench {path} lacks a valid {key!r}; "
+                "give what bench --json printed"
+            )
     return bench
+
+
+def _faulty_key(row: Row) -> str | None:
+    for key, kinds in _KINDS.items():
+        value = row.get(key, ...)
+        if type(value) not in kinds or (isinstance(value, float) and not math.isfinite(value)):
+            return key
+    sized = kind_of(row) is not Kind.AEAD or type(row.get("message_bytes")) is int
+    return None if sized else "message_bytes"

@@ -16,7 +16,8 @@ from ..sim.riscv import machine as machines
 from ..sim.riscv.image import Image, build_firmware, bus_of
 from ..sim.riscv.machine import HARNESS, Machine, system_verilog
 from ..sim.riscv.processors import PROCESSORS, Processor
-from ..sim.riscv.workloads import Workload, workloads
+from ..sim.riscv.workload import Workload
+from ..sim.riscv.workloads import workloads
 from .rows import AREA
 from .seals import Row, sealed
 
@@ -78,6 +79,7 @@ class Timing:
             return [
                 {
                     "operation": call.operation,
+                    "message_bytes": call.size,
                     "cycles": (returned := call.run(machine, image)).cycles,
                     "cycles_per_byte": call.size and round(returned.cycles / call.size, 1),
                     "code_bytes": image.code_bytes,

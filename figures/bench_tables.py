@@ -5,26 +5,46 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from ..platforms.firmware.scheme import Kind
+from ..platforms.firmware.schemes import SCHEMES
+from ..sim.riscv.processors import DEFAULT_PROCESSOR
 from .peers import firmware_peers
 from .seals import Row, mark
 
 __all__: list[str] = []
 
 
+def kind_of(row: Row) -> Kind:
+    return SCHEMES[row["scheme"]].kind if row["scheme"] in SCHEMES else Kind.KEM
+
+
+def work_of(row: Row) -> str:
+    """The operation and, as an AEAD is timed at several, the size of its text."""
+    return row["operation"] + (f"_{row['message_bytes']}" if kind_of(row) is Kind.AEAD else "")
+
+
+def cost_cells(runs: Sequence[Row]) -> dict[str, Any]:
+    first, added, bare = runs[0], runs[0]["added_lut"], runs[0]["cpu_lut"]
+    return {
+        "Code": first["code_bytes"],
+        "Stack": max(run["stack_bytes"] for run in runs),
+        "Added LUT": added,
+        "Of the CPU, %": round(100 * added / bare) if added is not None and bare else None,
+    }
+
+
 def firmware_lines(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
+    rows = [row for row in rows if kind_of(row) in (Kind.KEM, Kind.SNEIK)]
     for (scheme, tier, masked), group in groupby(rows, itemgetter("scheme", "tier", "masked")):
         runs = list(group)
-        first, added, bare = runs[0], runs[0]["added_lut"], runs[0]["cpu_lut"]
+        first = runs[0]
         apart = first["standing"] == "non-standard" or scheme == "sneik"
         yield {
             "Scheme": scheme + f" ({first['standing']})" * apart + mark(first),
             "Tier": tier + ", masked" * (masked and tier != "masked"),
             "Cycles": {run["operation"]: run["cycles"] for run in runs},
-            "Speed-up": {run["operation"]: _short(run["speed_up"]) for run in runs},
-            "Code": first["code_bytes"],
-            "Stack": max(run["stack_bytes"] for run in runs),
-            "Added LUT": added,
-            "Of the CPU, %": round(100 * added / bare) if added is not None and bare else None,
+            "Speed-up": {run["operation"]: short(run["speed_up"]) for run in runs},
+            **cost_cells(runs),
             "DSP": first["added_dsp"],
             "BRAM": first["added_bram"],
         }
@@ -36,7 +56,7 @@ def published_lines(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
             row
             for row in rows
             if (row["scheme"], row["tier"], row["cpu"])
-            == (peer["scheme"], peer["tier"], "vexriscv")
+            == (peer["scheme"], peer["tier"], DEFAULT_PROCESSOR)
         ]
         if ours := {row["operation"]: row["cycles"] for row in runs}:
             theirs = dict(zip(ours, peer["cycles"], strict=False))
@@ -49,5 +69,5 @@ def published_lines(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
             }
 
 
-def _short(ratio: float | None) -> float | None:
+def short(ratio: float | None) -> float | None:
     return ratio and float(f"{ratio:.3g}")

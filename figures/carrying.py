@@ -1,12 +1,12 @@
 """Filling out a report with the rows of an earlier one, each marked with its own commit."""
 
 from collections.abc import Callable, Hashable, Sequence
-from operator import itemgetter
 from pathlib import Path
 
 from ..hdl import InputError
 from ..platforms.points import Point
 from .baseline import read_report
+from .bench_tables import work_of
 from .page import markdown
 from .report import Report, comparisons
 from .seals import Row
@@ -19,7 +19,10 @@ _IDENTITIES: dict[str, Callable[[Row], Hashable]] = {
     "boards": lambda row: (Point.of_row(row), row["board"]),
     "blocks": Point.of_row,
 }
-_FIRMWARE = itemgetter("cpu", "scheme", "tier", "masked", "operation")
+
+
+def _firmware(row: Row) -> Hashable:
+    return row["cpu"], row["scheme"], row["tier"], row["masked"], work_of(row)
 
 
 def read_carried(path: Path) -> Report:
@@ -42,6 +45,6 @@ def carrying(report: Report, earlier: Report) -> Report:
     lists = {name: merged(report[name], earlier[name], key) for name, key in _IDENTITIES.items()}
     bench = report["bench"]
     if old := earlier.get("bench"):
-        timed = merged(bench["rows"] if bench else [], old["rows"], _FIRMWARE)
+        timed = merged(bench["rows"] if bench else [], old["rows"], _firmware)
         bench = (bench or old) | {"rows": timed}
     return report | lists | comparisons(lists["rows"]) | {"bench": bench}

@@ -16,6 +16,8 @@ _APART = {
     ("firmware-figures.md", "The firmware's figures"): (
         "Firmware on RISC-V",
         "Firmware beside published counts",
+        "Block ciphers on RISC-V",
+        "AEADs on RISC-V",
     ),
 }
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from ..hdl import catalog
 from ..platforms.points import Point
 from .bench_tables import firmware_lines, published_lines
+from .cipher_tables import aead_lines, cipher_lines
 from .peers import EXCHANGE, Peer, counterpart, cycles_of, rates_of
 from .per_set import each_set, set_of, set_suffix, whole
 from .rows import AREA, Row
@@ -57,7 +59,7 @@ def _origin(report: Report) -> str:
 
 
 def _carried(report: Report) -> str:
-    rows = (*report["rows"], *report["boards"], *report["blocks"], *_bench_rows(report))
+    rows = (*report["rows"], *report["boards"], *report["blocks"], *bench_rows(report))
     commits = {(row["carried_from"] or "unknown")[:10] for row in rows if "carried_from" in row}
     if not commits:
         return ""
@@ -230,10 +232,10 @@ def _peers(report: Report) -> str:
 def _comparison(name: str, basis: str, area: Peer, speed: Peer) -> Cells:
     cycles = cycles_of(speed)
     # With one operation alone, its product would be no match for the others'.
-    partial = len(cycles) == 1 and EXCHANGE not in cycles
-    product = 0 if partial else area.get("lut", 0) * sum(cycles.values())
+    alone = len(cycles) == 1 and EXCHANGE not in cycles
+    product = 0 if alone else area.get("lut", 0) * sum(cycles.values())
     return {
-        "Design": f"{name}, {next(iter(cycles))} only" if partial else name,
+        "Design": f"{name}, {next(iter(cycles))} only" if alone else name,
         "Basis": basis,
         "Cycles": cycles,
         **_area(area, ("lut", "dsp", "bram")),
@@ -300,16 +302,17 @@ def _transforms(report: Report) -> str:
     )
 
 
-def _bench_rows(report: Report) -> list[Row]:
+def bench_rows(report: Report) -> list[Row]:
     return (report.get("bench") or {}).get("rows", [])
 
 
-def _firmware(report: Report) -> str:
-    parts = []
-    for cpu, group in groupby(_bench_rows(report), itemgetter("cpu")):
-        runs = list(group)
+def _firmware(lines: Callable[[Sequence[Row]], Iterable[Cells]], report: Report) -> str:
+    parts, rows = [], bench_rows(report)
+    for cpu in dict.fromkeys(row["cpu"] for row in rows):
+        runs = [row for row in rows if row["cpu"] == cpu]
         size = f", of {bare:,} LUT" if (bare := runs[0]["cpu_lut"]) else ""
-        parts += [f"### On {_text(cpu)}{size}", _table(firmware_lines(runs))]
+        if table := _table(lines(runs)):
+            parts += [f"### On {_text(cpu)}{size}", table]
     return "\n\n".join(parts)
 
 
@@ -323,8 +326,10 @@ _BODIES: dict[str, Callable[[Report], str]] = {
     "Boards": _boards,
     "Peers": _peers,
     "The FrodoKEM paper's table": _paper,
-    "Firmware on RISC-V": _firmware,
-    "Firmware beside published counts": lambda r: _table(published_lines(_bench_rows(r))),
+    "Firmware on RISC-V": partial(_firmware, firmware_lines),
+    "Firmware beside published counts": lambda r: _table(published_lines(bench_rows(r))),
+    "Block ciphers on RISC-V": partial(_firmware, cipher_lines),
+    "AEADs on RISC-V": partial(_firmware, aead_lines),
     "Sizes and energy": _sizes,
     "The NTT block": _transforms,
 }

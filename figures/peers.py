@@ -36,9 +36,17 @@ def paper_rows() -> list[Peer]:
     return [dict(zip(paper["columns"], row, strict=True)) | origin for row in paper["rows"]]
 
 
-def firmware_peers() -> list[Peer]:
-    table = _data()["firmware"]
+def _rows_of(name: str) -> list[Peer]:
+    table = _data()[name]
     return [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
+
+
+def firmware_peers() -> list[Peer]:
+    return _rows_of("firmware")
+
+
+def cipher_peers() -> list[Peer]:
+    return _rows_of("ciphers")
 
 
 def counterpart(paper_row: Peer) -> Point:

@@ -7,9 +7,12 @@ from operator import itemgetter
 from typing import Any
 
 from ..hdl import catalog
+from ..platforms.firmware.scheme import Kind
 from ..platforms.points import Point
 from ..sim.plotting import new_figure, use_log_scales
-from .page import Report, our_rates, whole_rows
+from .bench_tables import kind_of
+from .cipher_tables import curve
+from .page import Report, bench_rows, our_rates, whole_rows
 from .peers import EXCHANGE, Peer, cycles_of, rates_of
 from .per_set import set_of, set_suffix, whole
 from .rows import Row
@@ -128,3 +131,27 @@ def _draw_lanes(panel: Any, entry: Any, measured: dict[int, _Fastest]) -> None:
     panel.set_xticks(choices)
     panel.set_xticks([], minor=True)
     panel.legend()
+
+
+def cycles_against_text(report: Report) -> Iterator[tuple[str, Any]]:
+    """A figure for each processor, with a panel for each tier and a curve for each AEAD."""
+    found: dict[str, dict[str, dict[str, list[Row]]]] = {}
+    for row in bench_rows(report):
+        if kind_of(row) is Kind.AEAD:
+            tiers = found.setdefault(row["cpu"], {})
+            tiers.setdefault(row["tier"], {}).setdefault(row["scheme"], []).append(row)
+    for cpu, tiers in found.items():
+        figure, handles = new_figure(12, 3.8), {}
+        names = list(dict.fromkeys(name for schemes in tiers.values() for name in schemes))
+        panels = figure.subplots(1, len(tiers), squeeze=False)[0]
+        for panel, (tier, schemes) in zip(panels, tiers.items(), strict=True):
+            for name, runs in schemes.items():
+                cycles, place = curve(runs), names.index(name)
+                style = {"marker": _OUR_MARKERS[place], "color": f"C{place}"}
+                (handles[name],) = panel.plot(list(cycles), list(cycles.values()), **style)
+                panel.set_xticks(list(cycles))
+            panel.set(xlabel="bytes of text", ylabel="cycles to encrypt", ylim=0)
+            panel.set_title(tier, parse_math=False)
+            panel.grid(color="0.9")
+        figure.legend(handles.values(), handles, loc="outside right upper")
+        yield f"The AEADs on {cpu}. Each tier has its own scale.", figure

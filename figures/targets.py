@@ -8,7 +8,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..platforms.firmware.scheme import Kind
+from ..platforms.firmware.schemes import SCHEMES
 from ..platforms.points import Point
+from ..sim.riscv.processors import DEFAULT_PROCESSOR
+from .bench_tables import work_of
+from .peers import cipher_peers
 from .per_set import each_set
 
 __all__: list[str] = []
@@ -97,13 +102,21 @@ def faster(**ratios: float) -> list[Target]:
     return [(f"{op}.speed_up", operator.ge, ratio) for op, ratio in ratios.items()]
 
 
+def a_byte(**cycles: float) -> list[Target]:
+    return [(f"{op}.cycles_per_byte", operator.le, limit) for op, limit in cycles.items()]
+
+
+def slower(ratio: float) -> list[Target]:
+    return [("one_block.speed_up", operator.le, round(1 / ratio, 3))]
+
+
 #: Firmware on VexRiscv, by scheme and tier. What is "gained" is over the tier before, in percent.
 FIRMWARE: dict[str, list[Target]] = {
     "kyber-768 accelerated": [*under(214_000, 298_000, 313_000), *faster(encaps=9.6)],
     "saber accelerated": under(233_000, 312_000, 351_000),
     "newhope-1024-cca accelerated": faster(encaps=11.4),
     "frodokem-640-aes accelerated": faster(encaps=10.22, matrix_product=43.8),
-    "sneik accelerated": [("encrypt.cycles_per_byte", operator.le, 12.4)],
+    "sneik accelerated": a_byte(encrypt=12.4),
     "kyber-768 masked": under(1_403_000),
     "saber masked": under(915_000),
     "kyber-512-90s symmetric": [("encaps.gained", operator.ge, 42)],
@@ -112,14 +125,30 @@ FIRMWARE: dict[str, list[Target]] = {
     "sneik instructions": faster(permutation=3.3),
     "kyber-768 core masked": under(50_000),
     "saber core masked": under(50_000),
+    "aes-128 software": a_byte(two_blocks=105),
+    "giftb-128 bitsliced": slower(4),
+    "skinny-128-384 bitsliced": slower(1.5),
+    "skinny-128-384-plus bitsliced": slower(1.5),
+    **{
+        f"{peer['scheme']} instructions": [
+            *a_byte(one_block=peer["cycles_per_byte"][0], two_blocks=peer["cycles_per_byte"][1]),
+            ("one_block.added_percent", operator.le, 15),
+        ]
+        for peer in cipher_peers()
+    },
+    **{
+        f"{name} accelerated": a_byte(encrypt_256=25, decrypt_256=25)
+        for name, scheme in SCHEMES.items()
+        if scheme.kind is Kind.AEAD
+    },
 }
 
 
 def firmware_rows(rows: list[Row]) -> dict[str, Row]:
     found: dict[str, Row] = {}
     before: dict[tuple[str, str], int] = {}
-    for row in (row for row in rows if row["cpu"] == "vexriscv"):
-        work = row["scheme"], row["operation"]
+    for row in (row for row in rows if row["cpu"] == DEFAULT_PROCESSOR):
+        work = row["scheme"], work_of(row)
         gained = round(100 - 100 * row["cycles"] / before.get(work, row["cycles"]), 1)
         added = row["cpu_lut"] and round(100 * row["added_lut"] / row["cpu_lut"], 1)
         name, before[work] = (
@@ -127,7 +156,7 @@ def firmware_rows(rows: list[Row]) -> dict[str, Row]:
             + " masked" * (row["masked"] and row["tier"] == "core"),
             row["cycles"],
         )
-        found.setdefault(name, {})[row["operation"]] = row | {
+        found.setdefault(name, {})[work_of(row)] = row | {
             "gained": gained,
             "added_percent": added,
         }

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from ..sim.plotting import inline_svg
 from .page import Report, sections
-from .plots import area_against_time, cycles_against_lanes
+from .plots import area_against_time, cycles_against_lanes, cycles_against_text
 
 __all__: list[str] = []
 
@@ -34,7 +34,11 @@ def _anchor(heading: str) -> str:
 
 
 def _plots(report: Report) -> dict[str, str]:
-    kinds = {"Area against time": area_against_time, "Cycles against lanes": cycles_against_lanes}
+    kinds = {
+        "Area against time": area_against_time,
+        "Cycles against lanes": cycles_against_lanes,
+        "Cycles against text": cycles_against_text,
+    }
     parts = {}
     for heading, draw in kinds.items():
         figures = [

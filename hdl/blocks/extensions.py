@@ -8,7 +8,7 @@ from ..entry import Entry, Standing
 from ..instructions import InstructionSet
 from ..masking import Sharing, lattice
 from ..poly.ring import Ring
-from ..riscv import masked, matrices, packed, polynomials, steps, symmetric
+from ..riscv import lightweight, masked, matrices, packed, polynomials, steps, symmetric
 from ..riscv.extension import Extension, with_wipe
 from ..riscv.masked import Conversion
 from ..riscv.polynomials import RingOptions
@@ -19,9 +19,12 @@ from ..schemes.mlkem import parameters as kyber
 from ..schemes.newhope import parameters as newhope
 from ..schemes.saber import parameters as saber
 from ..schemes.saber.gadgets import round_product
+from ..symmetric import skinny
+from ..symmetric.aes import IteratedAes
 from ..symmetric.aes_ctr import AES_256_CTR, AesCtr
-from ..symmetric.ascon import ASCON_XOF_V12, Ascon
+from ..symmetric.ascon import ASCON_XOF_V12, Ascon, AsconPermutation
 from ..symmetric.digests import Digests, HashFunction
+from ..symmetric.gift import Gift
 from ..symmetric.sha2 import SHA_256, SHA_512, Sha2
 from ..symmetric.sponge import SHA3_256, SHA3_512, SHAKE128, SHAKE256, Sponge, SpongeFunction
 from .entry import block
@@ -146,6 +149,28 @@ def _others() -> Iterator[Entry]:
     yield _entry("sneik-accelerated", "SNEIK's permutation", Standing.WITHDRAWN, permutation)
 
 
+def _lightweight() -> Iterator[Entry]:
+    standard, other = Standing.STANDARD, Standing.NON_STANDARD
+    for name, standing, summary, isa, build in (
+        ("aes", standard, "steps of AES", steps.AES, steps.AesStep),
+        ("ascon", standard, "Ascon's linear layer", lightweight.ASCON, lightweight.AsconStep),
+        ("gift", other, "GIFT's bit permutation", lightweight.GIFT, lightweight.GiftStep),
+        ("skinny", other, "steps of Skinny", lightweight.SKINNY, lightweight.SkinnyStep),
+    ):
+        yield _entry(name, summary, standing, _Part(isa, build))
+    plus = partial(skinny.Skinny, skinny.PLUS_ROUNDS)
+    for name, standing, title, cipher in (
+        ("aes", standard, "AES-128", IteratedAes),
+        ("ascon", standard, "Ascon's permutation", AsconPermutation),
+        ("gift", other, "GIFTb-128", partial(Gift, sliced=True)),
+        ("skinny", other, "Skinny-128-384", skinny.Skinny),
+        ("skinny-plus", other, "Skinny-128-384+", plus),
+        ("skinny-aead", other, "Skinny-128-384+ and its inverse", partial(plus, inverse=True)),
+    ):
+        unit = _Part(lightweight.ROUNDS, partial(lightweight.Rounds, cipher))
+        yield _entry(f"{name}-accelerated", f"{title}, a round a cycle", standing, unit)
+
+
 def entries() -> Iterator[Entry]:
-    for group in (_instructions, _kyber, _saber, _others):
+    for group in (_instructions, _kyber, _saber, _others, _lightweight):
         yield from group()

@@ -10,10 +10,12 @@ from ..entry import Entry, Standing
 from ..options import Option
 from ..schemes.frodo import LANES, MULTIPLIER_STYLE
 from ..schemes.frodo.parameters import LEVEL_OF
+from ..symmetric import skinny
 from ..symmetric.aes import STAGE_COUNTS, Aes
 from ..symmetric.ascon import ROUND_COUNTS, Ascon
 from ..symmetric.chacha import ChaCha20
 from ..symmetric.digests import Digests
+from ..symmetric.gift import Gift
 from ..symmetric.sha2 import Sha2
 from ..symmetric.sponge import Sponge, turboshake
 from ..symmetric.trivium import Trivium
@@ -54,6 +56,17 @@ def _ciphers() -> Iterator[Entry]:
             {Option("stages", counts, "rounds a cycle, in a pipeline"): (1, 2, counts[-1])},
             *["aes"] * (bits == 128),
         )
+    yield block("gift-128", "GIFT-128 encryption", Gift, {}, standing=Standing.NON_STANDARD)
+    yield block(
+        "skinny-128-384",
+        "the tweakable cipher Skinny-128-384",
+        lambda rounds, inverse: skinny.Skinny(rounds, inverse=bool(inverse)),
+        {
+            Option("rounds", skinny.ROUND_COUNTS, "40 make Skinny-128-384+"): skinny.ROUNDS,
+            Option("inverse", (0, 1), "1 also decrypts"): 0,
+        },
+        standing=Standing.NON_STANDARD,
+    )
     yield block(
         "chacha20",
         "the original ChaCha20 stream cipher, with a 64-bit nonce",

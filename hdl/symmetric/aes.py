@@ -5,11 +5,13 @@ from math import gcd
 from operator import xor
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import memory, wiring
+from amaranth.lib import data, memory, wiring
 
 from ..errors import require_choice
 from ..stream.packet import split
 from ..stream.stages import Stream, choose, stream_in, stream_out
+from ..tables import lookup
+from .iterated import Iterated, Sizes
 
 #: By the bits of the key.
 ROUNDS = {128: 10, 256: 14}
@@ -53,6 +55,30 @@ def _mix_columns(octets: list[Value]) -> list[Value]:
         pairs = [a[n] ^ a[(n + 1) % 4] for n in range(4)]
         mixed += [double(pairs[n]) ^ a[(n + 1) % 4] ^ pairs[(n + 2) % 4] for n in range(4)]
     return mixed
+
+
+def _next_round_key(key: Value, word: Value) -> Value:
+    """``word`` is what the schedule adds to the first word."""
+    return Cat(word := word ^ old for old in split(key, 32))
+
+
+class IteratedAes(Iterated):
+    """AES-128, for a mode in which each block waits for the one before it."""
+
+    def __init__(self) -> None:
+        super().__init__(Sizes(block=128, key=128), ROUNDS[128])
+
+    def _step(self, m: Module, held: data.View, number: Value) -> dict[str, Value]:
+        table, given, octets, key = sbox(), Signal(160), Signal(160), Signal(128)
+        constant = lookup(number, lambda n: 1 << n if n < 8 else 0x1B << n % 2)
+        m.d.comb += [
+            given.eq(Cat(held.block ^ held.key, held.key[96:].rotate_right(8))),
+            octets.eq(Cat(lookup(octet, table.__getitem__) for octet in split(given, 8))),
+            key.eq(_next_round_key(held.key, octets[128:] ^ constant)),
+        ]
+        shifted = _shift_rows(split(octets[:128], 8))
+        block = Mux(self._is_last(held, number), Cat(shifted) ^ key, Cat(_mix_columns(shifted)))
+        return {"block": block, "key": key}
 
 
 class Aes(wiring.Component):
@@ -120,18 +146,13 @@ class Aes(wiring.Component):
         if long:
             source, added = Mux(plain, keys[-1][96:], source), Mux(plain, 0, constant)
         word = Cat(_substitute(m, "key_sbox", source, 1)) ^ added
-        words = []
-        for n in range(4):
-            word = word ^ given[0].word_select(n, 32)
-            words.append(word)
+        following = _next_round_key(given[0], word)
 
         with m.If(self.key.valid & self.key.ready):
             m.d.sync += [Cat(*given).eq(self.key.payload), constant.eq(1), expanding.eq(1)]
             m.d.sync += [keyed.eq(0), substituted.eq(0), *[plain.eq(0)] * long]
         with m.Elif(substituted):
-            m.d.sync += [
-                old.eq(new) for old, new in zip(keys, [*keys[1:], Cat(words)], strict=True)
-            ]
+            m.d.sync += [old.eq(new) for old, new in zip(keys, [*keys[1:], following], strict=True)]
             doubled = double(constant)
             m.d.sync += constant.eq(Mux(plain, doubled, constant) if long else doubled)
             m.d.sync += [plain.eq(~plain)] * long

@@ -1,14 +1,17 @@
-"""Ascon's hash and XOF, of SP 800-232 and of version 1.2."""
+"""Ascon's permutation, and its hash and XOF of SP 800-232 and of version 1.2."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data
 
 from ..errors import require_choice
-from ..stream.packet import WORD_BITS, byte_swapped
+from ..stream.packet import WORD_BITS, byte_swapped, split
 from ..stream.stages import choose, fires
+from ..tables import lookup
 from .digests import Primitive
+from .iterated import Iterated, Sizes
 
 ROUNDS = 12
 ROUND_COUNTS = (1, 2, 3, 4)
@@ -29,6 +32,15 @@ ASCON_XOF_V12 = AsconFunction("ascon-xof-v1.2", 0x00400C0000000000, big_endian=T
 ASCON = (ASCON_HASH256, ASCON_XOF128, ASCON_XOF_V12)
 
 
+def diffused(word: Value, number: int) -> Value:
+    first, second = (word.rotate_right(places) for places in _ROTATIONS[number])
+    return word ^ first ^ second
+
+
+def _constant(number: int) -> int:
+    return 0xF0 - 0x0F * number
+
+
 def _round(m: Module, name: str, state: Sequence[Value], constant: Value) -> list[Signal]:
     x0, x1, x2, x3, x4 = state
     x = [x0 ^ x4, x1, x2 ^ constant ^ x1, x3, x4 ^ x3]
@@ -36,10 +48,24 @@ def _round(m: Module, name: str, state: Sequence[Value], constant: Value) -> lis
     result = []
     for n, value in enumerate([y[0] ^ y[4], y[1] ^ y[0], ~y[2], y[3] ^ y[2], y[4]]):
         word, mixed = (Signal(WORD_BITS, name=f"{name}_{step}{n}") for step in ("sbox", "mixed"))
-        first, second = (word.rotate_right(places) for places in _ROTATIONS[n])
-        m.d.comb += [word.eq(value), mixed.eq(word ^ first ^ second)]
+        m.d.comb += [word.eq(value), mixed.eq(diffused(word, n))]
         result.append(mixed)
     return result
+
+
+class AsconPermutation(Iterated):
+    """The block is five little-endian words, and the ``setting`` says how many rounds: 1 to 12."""
+
+    def __init__(self) -> None:
+        super().__init__(Sizes(block=5 * WORD_BITS, setting=4), ROUNDS)
+
+    def _is_last(self, held: data.View, number: Value) -> Value:
+        return held.setting == 1
+
+    def _step(self, m: Module, held: data.View, number: Value) -> dict[str, Value]:
+        constant = lookup(held.setting, lambda left: _constant(-left % ROUNDS))
+        words = _round(m, "round", split(held.block, WORD_BITS), constant)
+        return {"block": Cat(words), "setting": held.setting - 1}
 
 
 class Ascon(Primitive[AsconFunction]):
@@ -72,7 +98,7 @@ class Ascon(Primitive[AsconFunction]):
         added = Mux(begun, Mux(word.ready, ordered(word.payload.data), 0), initial)
         result: Sequence[Value] = [state[0] ^ added, *state[1:]]
         for n in range(self._rounds):
-            constants = [Const(0xF0 - 0x0F * r, 8) for r in range(n, ROUNDS, self._rounds)]
+            constants = [Const(_constant(r), 8) for r in range(n, ROUNDS, self._rounds)]
             result = _round(m, f"round{n}", result, choose(step, constants))
 
         with m.If(~resting | ~begun | fires(word) | fires(self.o)):

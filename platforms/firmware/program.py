@@ -1,6 +1,7 @@
 """One scheme's firmware at one tier."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,14 +9,13 @@ from ...hdl import Design, InputError, Operation, Standing, Status, catalog
 from ...hdl.errors import require_choice
 from ..soc.c_names import size_name
 from ..soc.templates import fill
-from .schemes import SCHEMES, SNEIK
+from .scheme import CORE, SOFTWARE, Kind
+from .schemes import SCHEMES
 from .tables import defines
 from .wiping import with_wipes
 
 __all__: list[str] = []
 
-SOFTWARE, CORE = "software", "core"
-TIERS = (SOFTWARE, "symmetric", "instructions", "accelerated", "masked", CORE)
 INTERFACE = "pqhdl_firmware.h"
 
 _SOURCES = Path(__file__).with_name("c")
@@ -25,21 +25,30 @@ _MATRIX_PRODUCT = """
 int pqhdl_matrix_product(const uint8_t *seed, const uint8_t *secret, uint8_t *sums);"""
 
 
+def _spelling(name: str) -> str:
+    entry = catalog.lookup(name)
+    return entry.name if entry else name.lower().replace("_", "-").replace("+", "-plus")
+
+
 def scheme_named(name: str) -> str:
     """The catalog's spelling, of a scheme that has firmware."""
-    entry = catalog.lookup(name)
-    found = entry.name if entry else name.lower()
-    if found not in SCHEMES:
+    if (found := _spelling(name)) not in SCHEMES:
         raise InputError(f"there is no firmware for {name!r}; choose from {', '.join(SCHEMES)}")
     return found
 
 
+def cipher_named(name: str) -> str | None:
+    """Likewise, if it is an AEAD or a bare cipher."""
+    found = _spelling(name)
+    return found if found in SCHEMES and SCHEMES[found].kind in (Kind.AEAD, Kind.CIPHER) else None
+
+
 def standing_of(scheme: str) -> Standing:
-    return Standing.WITHDRAWN if scheme == SNEIK else catalog.find(scheme).standing
+    return SCHEMES[scheme].standing or catalog.find(scheme).standing
 
 
 def tiers_of(scheme: str) -> list[str]:
-    return [SOFTWARE, *SCHEMES[scheme].extensions, *[CORE] * (scheme != SNEIK)]
+    return [SOFTWARE, *SCHEMES[scheme].extensions, *[CORE] * (SCHEMES[scheme].kind is Kind.KEM)]
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,15 @@ class Firmware:
         return Firmware(scheme, tier, tier == "masked")
 
     @property
+    def kind(self) -> Kind:
+        return SCHEMES[self.scheme].kind
+
+    @property
+    def sizes(self) -> Mapping[str, int]:
+        """Those of a cipher or an AEAD, in bytes."""
+        return SCHEMES[self.scheme].sizes
+
+    @property
     def hardware(self) -> Design | None:
         if self.tier == CORE:
             return catalog.design(self.scheme, masked=self.masked)
@@ -66,7 +84,7 @@ class Firmware:
     @property
     def operations(self) -> tuple[Operation, ...]:
         """Those of a KEM, as the C takes them."""
-        if self.scheme == SNEIK:
+        if self.kind is not Kind.KEM:
             return ()
         operations = catalog.find(self.scheme).version(self.masked).operations
         return tuple(op.plain or op if self.tier == CORE else op for op in operations)
@@ -81,7 +99,8 @@ class Firmware:
         hardware = self.hardware
         units = [isa.name for isa in hardware.instruction_sets] if hardware else []
         lines = [f"/* {self} */", "#pragma once", "", *[f'#include "{intrinsics}"'] * bool(units)]
-        lines += [*defines(HAS_EXTENSION=bool(units)), *SCHEMES[self.scheme].parameters(units), ""]
+        lines += defines(HAS_EXTENSION=bool(units))
+        lines += [*SCHEMES[self.scheme].parameters(self.tier, units), ""]
         files = {INTERFACE: self._interface(), "parameters.h": "\n".join(lines)}
         wanted, sources = [self.source], {}
         for name in wanted:
@@ -101,8 +120,9 @@ class Firmware:
         )
 
     def _declarations(self) -> str:
-        if self.scheme == SNEIK:
-            return fill(__package__ or "", "sneik.h")
+        if self.kind is not Kind.KEM:
+            sizes = {f"PQHDL_{name.upper()}_BYTES": size for name, size in self.sizes.items()}
+            return "\n".join([*defines(**sizes), "", fill(__package__ or "", f"{self.kind}.h")])
         operations = [*filter(None, (op.plain for op in self.operations)), *self.operations]
         sizes = {
             size_name("pqhdl", op, field.name): field.size

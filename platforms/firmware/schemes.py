@@ -1,9 +1,9 @@
 """The schemes that have firmware: each one's source, parameters and extensions."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 
+from ...hdl import Standing
 from ...hdl.riscv.symmetric import function_numbers
 from ...hdl.schemes import kyber
 from ...hdl.schemes.frodo import parameters as frodo
@@ -13,7 +13,10 @@ from ...hdl.schemes.mlkem import parameters as mlkem
 from ...hdl.schemes.newhope import parameters as newhope
 from ...hdl.schemes.saber import parameters as saber
 from ...hdl.symmetric import aes, sneik
+from ...hdl.symmetric.aes_ctr import AES_256_CTR
 from ...hdl.symmetric.sponge import SHAKE128, SHAKE256
+from . import lightweight
+from .scheme import Kind, Scheme
 from .tables import Lines, defines, hashes, ring_constants, table
 
 __all__: list[str] = []
@@ -21,15 +24,6 @@ __all__: list[str] = []
 SNEIK = "sneik"
 #: The firmware's samplers take candidates in groups of this many bytes.
 _GROUP_BYTES = 24
-
-
-@dataclass(frozen=True)
-class Scheme:
-    source: str
-    #: Takes the names of the units that the processor has.
-    parameters: Callable[[Sequence[str]], Lines]
-    #: For each tier that has one, the extension's name after ``riscv-``.
-    extensions: Mapping[str, str]
 
 
 def _transform(
@@ -60,17 +54,19 @@ def _uniform(sampling: Sampling, q: int) -> Lines:
     )
 
 
-def _kyber(p: mlkem.Parameters, fips_203: bool, units: Sequence[str]) -> Lines:
+def _kyber(p: mlkem.Parameters, fips_203: bool, tier: str, units: Sequence[str]) -> Lines:
     yield from defines(RANK=p.k, ETA1=p.eta1, ETA2=p.eta2, U_BITS=p.du, V_BITS=p.dv)
     widest = max(other.du for other in mlkem.PARAMETER_SETS)
     yield from defines(NOISE_BYTES=p.packed(2 * p.eta1), ROUNDED_BITS=widest)
     yield from _uniform(p.sampling, p.ring.modulus.q)
+    if p.symmetric.xof is AES_256_CTR and "hash" not in units:
+        yield from lightweight.aes_parameters(256, units)
     streams = {"prf": p.symmetric.prf, "xof": p.symmetric.xof}
     yield from _transform(p.transform, units, fips_203=fips_203, **streams)
     yield from ring_constants(p.ring, units)
 
 
-def _saber(p: saber.Parameters, units: Sequence[str]) -> Lines:
+def _saber(p: saber.Parameters, tier: str, units: Sequence[str]) -> Lines:
     yield from defines(RANK=p.rank, ETA=p.eta, T_BITS=p.t_bits, NOISE_BYTES=p.packed(2 * p.eta))
     b, c, m = (p.rounding[bits] for bits in (saber.P_BITS, p.t_bits, 1))
     yield from defines(ROUNDING_B=b, ROUNDING_C=c, ROUNDING_M=m)
@@ -78,7 +74,7 @@ def _saber(p: saber.Parameters, units: Sequence[str]) -> Lines:
     yield from ring_constants(p.ring, units)
 
 
-def _newhope(p: newhope.Parameters, units: Sequence[str]) -> Lines:
+def _newhope(p: newhope.Parameters, tier: str, units: Sequence[str]) -> Lines:
     yield from defines(RANK=1, ETA=p.eta, NOISE_BYTES=newhope.RUN * 2 * p.eta // 8)
     yield from _uniform(p.sampling, p.ring.modulus.q)
     yield from _transform(p.transform, units, prf=SHAKE256, xof=SHAKE128)
@@ -87,7 +83,7 @@ def _newhope(p: newhope.Parameters, units: Sequence[str]) -> Lines:
     yield table("uint8_t", "reversed", (int(f"{n:0{bits}b}"[::-1], 2) for n in quarter))
 
 
-def _frodo(p: frodo.Parameters, units: Sequence[str]) -> Lines:
+def _frodo(p: frodo.Parameters, tier: str, units: Sequence[str]) -> Lines:
     level = p.level
     yield from defines(N=level.n, SALT_BYTES=p.salt_bytes, NOISE_SEED_BYTES=p.noise_seed_bytes)
     yield from defines(KEYGEN_NOISE=frodo.KEYGEN_NOISE, ENCAPS_NOISE=frodo.ENCAPS_NOISE)
@@ -98,7 +94,7 @@ def _frodo(p: frodo.Parameters, units: Sequence[str]) -> Lines:
         yield from defines(AES_ROUNDS=aes.ROUNDS[128])
 
 
-def _sneik(units: Sequence[str]) -> Lines:
+def _sneik(tier: str, units: Sequence[str]) -> Lines:
     yield table("uint8_t", "sneik_constants", sneik.ROUND_CONSTANTS)
 
 
@@ -126,10 +122,9 @@ def _schemes() -> Iterator[tuple[str, Scheme]]:
         for start, salted in (("frodokem", True), ("efrodokem", False)):
             p = frodo.Parameters(level=frodo.LEVEL_OF[640], generator=generator, salted=salted)
             yield f"{start}-640-{generator}", Scheme("frodo.c", partial(_frodo, p), tiers)
-    yield (
-        SNEIK,
-        Scheme("sneik.c", _sneik, {"instructions": SNEIK, "accelerated": "sneik-accelerated"}),
-    )
+    yield from lightweight.schemes()
+    tiers = {"instructions": SNEIK, "accelerated": "sneik-accelerated"}
+    yield SNEIK, Scheme("sneik.c", _sneik, tiers, Kind.SNEIK, Standing.WITHDRAWN)
 
 
 SCHEMES = dict(_schemes())

@@ -7,8 +7,6 @@ from typing import Any
 from ...hdl.poly.ring import Ring
 from ...hdl.riscv.symmetric import function_numbers
 from ...hdl.symmetric import keccak
-from ...hdl.symmetric.aes import ROUNDS as AES_ROUNDS
-from ...hdl.symmetric.aes_ctr import AES_256_CTR
 from ...hdl.symmetric.ascon import AsconFunction
 from ...hdl.symmetric.sha2 import SHA_256, SHA_512, Sha2Function, root_fractions
 from ...hdl.symmetric.sponge import SpongeFunction
@@ -36,8 +34,7 @@ def hashes(units: Sequence[str], **roles: Any) -> Lines:
         yield from defines(**{f"{role.upper()}_FUNCTION": number})
     if "hash" in units:
         return
-    functions = list(roles.values())
-    if isinstance(first := functions[0], SpongeFunction):
+    if isinstance(first := next(iter(roles.values())), SpongeFunction):
         yield from _keccak(first.rounds)
     if isinstance(first, AsconFunction):
         yield from defines(ASCON_INITIAL=f"0x{first.initial:X}ull")
@@ -46,8 +43,6 @@ def hashes(units: Sequence[str], **roles: Any) -> Lines:
         yield table("uint64_t", "sha2_initial", root_fractions(2, 8))
         yield table("uint64_t", "sha512_constants", constants)
         yield table("uint32_t", "sha256_constants", (c >> 32 for c in constants[: SHA_256.rounds]))
-    if AES_256_CTR in functions:
-        yield from defines(AES_ROUNDS=AES_ROUNDS[256])
 
 
 def _software_number(function: Any) -> int:

@@ -83,7 +83,7 @@ def _integer(path: Path, field: Assignment) -> int:
 
 
 class ParagraphReader:
-    """``spellings`` has each key's names. Other names are kept in ``unknown``.
+    """``spellings`` has each key's names. Other names are passed over.
 
     A record ends before a ``count``, a header of a known name, or a name that it already has. So
     blank lines may be missing or doubled: they only say where such a repeat's record began.
@@ -93,7 +93,7 @@ class ParagraphReader:
         self._path = path
         self._keys = {name: key for key, names in spellings.items() for name in names}
         self._keys["count"] = "count"
-        self.unknown: dict[str, None] = {}
+        self._unknown: dict[str, None] = {}
 
     def read(self, lines: Iterable[str]) -> list[Paragraph]:
         paragraphs = []
@@ -101,9 +101,15 @@ class ParagraphReader:
             count = _integer(self._path, own["count"]) if "count" in own else len(paragraphs)
             first, *_, last = sorted(2 * [field.line for field in own.values()])
             paragraphs.append(Paragraph(self._path, count, first, last, headers | own))
-        if self.unknown and not paragraphs:
+        if self._unknown and not paragraphs:
             raise error_at(self._path, 1, f"no line has a known name; {FORMATS}")
         return paragraphs
+
+    def passed_over(self) -> list[str]:
+        """A line on the unknown names, if there were any."""
+        names = [ascii(name) for name in self._unknown]
+        more = f" and {len(names) - 5} more names" * (len(names) > 5)
+        return [f"{', '.join(names[:5])}{more} in {self._path}"] * bool(names)
 
     def _groups(
         self, lines: Iterable[str]
@@ -150,5 +156,5 @@ class ParagraphReader:
             if name in _OWNERS:
                 message = f"{name} belongs to {_OWNERS[name]}; is the file for another core?"
                 raise error_at(self._path, number, message)
-            self.unknown[name] = None
+            self._unknown[name] = None
         return None

@@ -41,7 +41,7 @@ def applies(case: Case, operations: Iterable[Operation]) -> bool:
     return any((op.set, op.name) == (case.set, case.operation) for op in operations)
 
 
-def check_case(host: Caller, case: Case) -> Mismatch | None:
+def check_case(host: Caller, case: Case, giver: str = "the hardware") -> Mismatch | None:
     first = next(iter(case.results), "status")
     try:
         results = case.run(host)
@@ -53,7 +53,7 @@ def check_case(host: Caller, case: Case) -> Mismatch | None:
     for (key, expected), result in zip(case.results.items(), results, strict=False):
         for offset, (got, wanted) in enumerate(zip(result, expected, strict=False)):
             if got != wanted:
-                difference = f"the hardware gave {got:02X}, expected {wanted:02X}"
+                difference = f"{giver} gave {got:02X}, expected {wanted:02X}"
                 message = f"{case.operation}: {key} differs at byte {offset}: {difference}"
                 return Mismatch(key, offset, message)
         if len(result) != len(expected):

@@ -66,6 +66,4 @@ def _read_records(path: Path, lines: Sequence[str], entry: Entry, answers: Answe
         sets = [part for part in entry.sets if _purpose(part) == content]
         for owner, run in by_owner(kind, sets, records):
             answers.cases += kind.cases_of(owner, run)
-    if names := [ascii(name) for name in reader.unknown]:
-        more = f" and {len(names) - 5} more names" * (len(names) > 5)
-        answers.passed_over.append(f"{', '.join(names[:5])}{more} in {path}")
+    answers.passed_over += reader.passed_over()

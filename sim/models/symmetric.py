@@ -43,12 +43,13 @@ def chacha20(message: bytes, size: int) -> bytes:
     return cipher.encryptor().update(bytes(size))
 
 
-def _ascon_permutation(x0: int, x1: int, x2: int, x3: int, x4: int) -> tuple[int, ...]:
+def ascon_permutation(*words: int, rounds: int = 12) -> tuple[int, ...]:
     def spread(x: int, first: int, second: int) -> int:
         doubled = (x & _WORD) * (1 + (1 << 64))
         return (doubled ^ doubled >> first ^ doubled >> second) & _WORD
 
-    for r in range(12):
+    x0, x1, x2, x3, x4 = words
+    for r in range(12 - rounds, 12):
         x2 ^= (15 - r) << 4 | r
         # The S-box's algebraic normal form, from SP 800-232.
         x0, x1, x2, x3, x4 = (
@@ -66,12 +67,12 @@ def _ascon(initial: int, *, big_endian: bool = False) -> Digest:
 
     def digest(message: bytes, size: int) -> bytes:
         padded, output = message + marker + bytes(7 - len(message) % 8), b""
-        x0, *rest = _ascon_permutation(initial, 0, 0, 0, 0)
+        x0, *rest = ascon_permutation(initial, 0, 0, 0, 0)
         for n in range(0, len(padded), 8):
-            x0, *rest = _ascon_permutation(x0 ^ int.from_bytes(padded[n : n + 8], order), *rest)
+            x0, *rest = ascon_permutation(x0 ^ int.from_bytes(padded[n : n + 8], order), *rest)
         while len(output) < size:
             output += x0.to_bytes(8, order)
-            x0, *rest = _ascon_permutation(x0, *rest)
+            x0, *rest = ascon_permutation(x0, *rest)
         return output[:size]
 
     return digest

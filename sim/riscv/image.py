@@ -10,7 +10,8 @@ from pathlib import Path
 from ...platforms import tools
 from ...platforms.export import companions
 from ...platforms.files import cached
-from ...platforms.firmware.program import CORE, INTERFACE, Firmware, function_of
+from ...platforms.firmware.program import INTERFACE, Firmware, function_of
+from ...platforms.firmware.scheme import CORE
 from ...platforms.names import top_name
 from .processors import Processor
 

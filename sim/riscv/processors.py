@@ -44,3 +44,4 @@ PROCESSORS = {
         Processor("picorv32", "pcpi", "picorv32.v", "picorv32", False, _PICO_OPTIONS),
     )
 }
+DEFAULT_PROCESSOR = "vexriscv"

@@ -1,52 +1,28 @@
 """The calls that the bench times, each with its known answer."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from ...hdl import Operation, catalog
 from ...hdl.schemes.frodo.parameters import NBAR, SEED_A_BYTES
-from ...platforms.firmware.program import CORE, Firmware, function_of
-from ...platforms.firmware.schemes import SNEIK
+from ...platforms.firmware.program import Firmware, function_of
+from ...platforms.firmware.scheme import CORE, Kind
 from ..kat.records import model_record, record_faults
 from ..models import sneik
 from ..models.frodo import FrodoKem
 from ..shares import Draw, join_results, split_operands
-from .image import Image
-from .machine import Argument, Buffer, Machine, Returned
+from .ciphers import cipher_workloads
+from .machine import Buffer
+from .workload import Workload, WrongResult
 
 __all__: list[str] = []
 
 MESSAGE_BYTES = 1024
 #: The matrix product is timed for this scheme alone.
 _MATRIX_SCHEME = "frodokem-640-aes"
-
-
-class WrongResult(RuntimeError):
-    """Firmware did not give its known answer, so its cycles mean nothing."""
-
-
-@dataclass(frozen=True)
-class Workload:
-    operation: str
-    function: str
-    arguments: Sequence[Argument]
-    results: Sequence[bytes]
-    #: From the buffers to the results.
-    join: Callable[[Sequence[bytes]], Sequence[bytes]] = list
-    #: For a rate, the bytes that it handles.
-    size: int | None = None
-    warm: bool = False
-
-    def run(self, machine: Machine, image: Image) -> Returned:
-        returned = machine.call(image, self.function, *self.arguments, warm=self.warm)
-        if returned.status or list(self.join(returned.buffers)) != list(self.results):
-            fault = f"status {returned.status}" if returned.status else "a wrong result"
-            raise WrongResult(f"{self.operation} gave {fault}")
-        return returned
 
 
 def kem_workload(
@@ -58,8 +34,8 @@ def kem_workload(
 
 def workloads(firmware: Firmware) -> Iterator[Workload]:
     draw = random.Random(0).randbytes
-    if firmware.scheme == SNEIK:
-        yield from _sneik(draw)
+    if firmware.kind is not Kind.KEM:
+        yield from _sneik(draw) if firmware.kind is Kind.SNEIK else cipher_workloads(firmware, draw)
         return
     entry, operations = catalog.find(firmware.scheme), {op.name: op for op in firmware.operations}
     if faults := record_faults(entry):

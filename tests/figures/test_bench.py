@@ -15,7 +15,8 @@ from pqhdl.platforms.firmware.program import Firmware
 from pqhdl.sim import ProtocolError
 from pqhdl.sim.riscv import processors
 from pqhdl.sim.riscv.image import build_image
-from pqhdl.sim.riscv.workloads import WrongResult, workloads
+from pqhdl.sim.riscv.workload import WrongResult
+from pqhdl.sim.riscv.workloads import workloads
 from support.cores import case
 from support.firmware import Program, machine
 from support.tools import require, run

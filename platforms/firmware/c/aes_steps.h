@@ -3,11 +3,9 @@
 
 #include "base.h"
 
-#define AES_BATCH 2
-
 typedef struct {
     uint32_t words[4 * AES_ROUNDS + 4];
-} aes_key;
+} cipher_key;
 
 INLINE uint32_t substitute_word(uint32_t x)
 {
@@ -16,27 +14,30 @@ INLINE uint32_t substitute_word(uint32_t x)
 
 #include "aes_schedule.h"
 
-INLINE void aes_expand(aes_key *key, const void *bytes) { aes_schedule(key->words, bytes); }
+INLINE void cipher_expand(cipher_key *key, const void *bytes) { aes_schedule(key->words, bytes); }
 
 /* A row at a time, so that no instruction waits for the one before it. */
 #define AES_ROW(step, row) \
-    UNROLLED for (unsigned n = 0; n < 8; n++) \
+    UNROLLED for (unsigned n = 0; n < words; n++) \
         next[n] = step##row(row ? next[n] : added[n % 4], state[n / 4 * 4 + (n + row) % 4]);
 
 #define AES_ROUND(step, key) \
     { \
         uint32_t added[4] = {(key)[0], (key)[1], (key)[2], (key)[3]}, next[8]; \
         AES_ROW(step, 0) AES_ROW(step, 1) AES_ROW(step, 2) AES_ROW(step, 3) \
-        UNROLLED for (unsigned n = 0; n < 8; n++) state[n] = next[n]; \
+        UNROLLED for (unsigned n = 0; n < words; n++) state[n] = next[n]; \
     }
 
-/* Encrypts a batch in place. Its two blocks share the loads of the key. */
-FUNCTION void aes_encrypt(const aes_key *key, word (*blocks)[4])
+/* Two blocks share the loads of the key. */
+INLINE void aes_rounds(const cipher_key *key, word *blocks, unsigned words)
 {
     uint32_t state[8];
-    UNROLLED for (unsigned n = 0; n < 8; n++) state[n] = blocks[n / 4][n % 4] ^ key->words[n % 4];
+    UNROLLED for (unsigned n = 0; n < words; n++) state[n] = blocks[n] ^ key->words[n % 4];
     UNROLLED for (unsigned round = 1; round < AES_ROUNDS; round++)
         AES_ROUND(pqrv_aes_round, key->words + 4 * round)
     AES_ROUND(pqrv_aes_last, key->words + 4 * AES_ROUNDS)
-    UNROLLED for (unsigned n = 0; n < 8; n++) blocks[n / 4][n % 4] = state[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) blocks[n] = state[n];
 }
+
+FUNCTION void cipher_encrypt_one(const cipher_key *key, word *block) { aes_rounds(key, block, 4); }
+FUNCTION void cipher_encrypt_two(const cipher_key *key, word *both) { aes_rounds(key, both, 8); }

@@ -11,8 +11,6 @@
 /* Bytes move four at a time, so every buffer is aligned. */
 typedef uint32_t __attribute__((may_alias)) word;
 
-#include "parameters.h"
-
 #define SEED_BYTES 32
 #define SEED_WORDS 8
 
@@ -22,6 +20,30 @@ INLINE uint32_t high_product(uint32_t a, uint32_t b) { return (uint64_t)a * b >>
 INLINE int32_t signed_high_product(int32_t a, int32_t b) { return (int64_t)a * b >> 32; }
 INLINE uint32_t rotate_left(uint32_t x, unsigned n) { return x << n | x >> (-n & 31); }
 INLINE uint64_t rotate_left64(uint64_t x, unsigned n) { return x << n | x >> (-n & 63); }
+
+/* Swap-moves. The bits under the mask trade places with those so far above them: in x, or in b
+ * and in a. */
+INLINE uint32_t swap_bits(uint32_t x, uint32_t mask, unsigned shift)
+{
+    const uint32_t moved = (x >> shift ^ x) & mask;
+    return x ^ moved ^ moved << shift;
+}
+
+INLINE void exchange(uint32_t *a, uint32_t *b, uint32_t mask, unsigned shift)
+{
+    const uint32_t moved = (*a >> shift ^ *b) & mask;
+    *b ^= moved;
+    *a ^= moved << shift;
+}
+
+/* Transposes: one bit of each word's index trades places with one bit of each bit's index. */
+INLINE void trade_indices(uint32_t *x, unsigned count, unsigned words, unsigned bits)
+{
+    UNROLLED for (unsigned n = 0; n < count; n++)
+        if (!(n & words)) exchange(x + n, x + n + words, ~0u / ((1u << bits) + 1), bits);
+}
+
+#include "parameters.h"
 
 /* Hides a value from the optimizer, which might turn a mask into a branch, or a product by a
  * constant into several instructions. */

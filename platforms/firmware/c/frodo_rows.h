@@ -22,19 +22,16 @@ INLINE void make_row(row_maker *maker, entry *row, unsigned i)
 
 #include "aes_steps.h"
 
-typedef aes_key row_maker;
+typedef cipher_key row_maker;
 
-INLINE void start_rows(row_maker *maker, const word *seed) { aes_expand(maker, seed); }
+INLINE void start_rows(row_maker *maker, const word *seed) { cipher_expand(maker, seed); }
 
 INLINE void make_row(row_maker *maker, entry *row, unsigned i)
 {
-    ROLLED for (unsigned j = 0; j < N; j += 8 * AES_BATCH) {
-        word(*blocks)[4] = (word(*)[4])(row + j);
-        UNROLLED for (unsigned n = 0; n < AES_BATCH; n++) {
-            blocks[n][0] = i | (j + 8 * n) << 16;
-            blocks[n][1] = blocks[n][2] = blocks[n][3] = 0;
-        }
-        aes_encrypt(maker, blocks);
+    ROLLED for (unsigned j = 0; j < N; j += 16) {
+        word *blocks = (word *)(row + j);
+        UNROLLED for (unsigned n = 0; n < 8; n++) blocks[n] = n % 4 ? 0 : i | (j + 2 * n) << 16;
+        cipher_encrypt_two(maker, blocks);
     }
 }
 

@@ -4,7 +4,8 @@
  * its column. So each part is made once, and a block takes eight rounds. */
 #pragma once
 
-#include "aes_sliced.h"
+#include "aes_sbox.h"
+#include "aes_schedule.h"
 #include "frodo_matrix.h"
 
 #define SHARED_ROUNDS 2

@@ -7,12 +7,12 @@
 #include "aes.h"
 
 typedef struct {
-    aes_key key;
-    word blocks[AES_BATCH][4];
+    cipher_key key;
+    word blocks[8];
     uint32_t nonce, counter, left;
 } stream;
 
-INLINE void stream_seed(stream *s, const void *seed) { aes_expand(&s->key, seed); }
+INLINE void stream_seed(stream *s, const void *seed) { cipher_expand(&s->key, seed); }
 
 INLINE void stream_begin(stream *s, unsigned function, uint32_t nonce, size_t nonce_size)
 {
@@ -21,16 +21,16 @@ INLINE void stream_begin(stream *s, unsigned function, uint32_t nonce, size_t no
     s->counter = s->left = 0;
 }
 
-INLINE void next_batch(stream *s, word (*blocks)[4])
+INLINE void next_batch(stream *s, word *blocks)
 {
     uint32_t nonce = s->nonce, counter = s->counter;
-    UNROLLED for (unsigned n = 0; n < AES_BATCH; n++) {
-        blocks[n][0] = nonce;
-        blocks[n][1] = blocks[n][2] = 0;
-        blocks[n][3] = __builtin_bswap32(counter) + (n << 24);
+    UNROLLED for (unsigned n = 0; n < 2; n++) {
+        blocks[4 * n] = nonce;
+        blocks[4 * n + 1] = blocks[4 * n + 2] = 0;
+        blocks[4 * n + 3] = __builtin_bswap32(counter) + (n << 24);
     }
-    s->counter = counter + AES_BATCH;
-    aes_encrypt(&s->key, blocks);
+    s->counter = counter + 2;
+    cipher_encrypt_two(&s->key, blocks);
 }
 
 FUNCTION void stream_read(stream *s, void *bytes, size_t size)
@@ -40,7 +40,7 @@ FUNCTION void stream_read(stream *s, void *bytes, size_t size)
         size_t now = end - out;
         if (!s->left) {
             int direct = now >= batch;
-            next_batch(s, direct ? (word(*)[4])out : s->blocks);
+            next_batch(s, direct ? (word *)out : s->blocks);
             if (direct) {
                 out += batch;
                 continue;

@@ -1,0 +1,3 @@
+/* AES-128 as a bare cipher. */
+#include "aes.h"
+#include "cipher_calls.h"

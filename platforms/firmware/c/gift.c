@@ -1,0 +1,3 @@
+/* GIFTb-128 as a bare cipher. */
+#include "gift.h"
+#include "cipher_calls.h"
