@@ -48,9 +48,9 @@ ROUNDS = InstructionSet(
     funct7=23,
     has_state=True,
     instructions=(
-        command(
-            "key", ("low", "high"), "The next 8 bytes of the key, which stays for more blocks."
-        ),
+        command("key0", ("low", "high"), "Bytes 0 to 7 of the key, which stays for more blocks."),
+        command("key1", ("low", "high"), "Bytes 8 to 15."),
+        command("key_rest", ("low", "high"), "The next 8 bytes of Skinny's TK2 and TK3."),
         command("put", ("low", "high"), "The next 8 bytes of a block."),
         command("run", ("setting",), "Begins. The setting is Ascon's rounds, or 1 to undo Skinny."),
         Instruction("get", (), "The next 4 bytes of the result."),
@@ -102,7 +102,7 @@ class AsconStep(InstructionUnit):
 
 
 class Rounds(InstructionUnit):
-    """The key and the block each gather in a shift register."""
+    """The block and each part of the key gather in a shift register of their own."""
 
     def __init__(self, build: Callable[[], Iterated]) -> None:
         self._build = build
@@ -114,9 +114,11 @@ class Rounds(InstructionUnit):
         call, request, words = self.call.payload, cipher.i.payload, new_stream(XLEN, "o")
         regroup(m, "result", cipher.o, words)
         m.d.comb += self.call.ready.eq(1)
-        for name, field in [("put", "block"), *[("key", "key")] * bool(cipher.sizes.key)]:
+        key = request.key if cipher.sizes.key else Cat()
+        parts = {"put": request.block, "key0": key[:64], "key1": key[64:128], "key_rest": key[128:]}
+        for name, part in parts.items():
             with self._doing(m, name):
-                m.d.sync += request[field].eq(Cat(request[field][2 * XLEN :], call.a, call.b))
+                m.d.sync += part.eq(Cat(part[2 * XLEN :], call.a, call.b))
         if cipher.sizes.setting:
             m.d.comb += request.setting.eq(call.a)
         self._send(m, "run", cipher.i)

@@ -42,11 +42,14 @@ def by_distance(moves: Mapping[int, int]) -> dict[int, int]:
 
 
 def _terms(moves: Mapping[int, int]) -> Iterator[str]:
-    # Each mask is on the low side of its shift, so that terms can share it.
+    # Each mask is on the low side of its shift, where opaque keeps it, so that terms can share it.
     for left, mask in by_distance(moves).items():
         low = mask >> max(-left, 0)
         kept = "" if low == _ONES >> abs(left) else f" & 0x{low:08X}"
-        yield f"((x{kept}) << {left})" if left > 0 else f"(x{f' >> {-left}' * (left < 0)}{kept})"
+        if left > 0:
+            yield f"(opaque(x{kept}) << {left})" if kept else f"(x << {left})"
+        else:
+            yield f"(x{f' >> {-left}' * (left < 0)}{kept})"
 
 
 def _assignment(operator: str, moves: Mapping[int, int]) -> Step:

@@ -40,7 +40,7 @@ def aes_forms() -> Lines:
 
     # When ShiftRows is `late` times behind, a column runs along a diagonal.
     for name, rows in (("aes_row_below", 1), ("aes_row_opposite", 2)):
-        yield from function(name, (permuting(moved(rows, rows * late)) for late in range(4)))
+        yield from function(name, (permuting(moved(rows, rows * late)) for late in range(2)))
     yield from function("aes_shift_rows_twice", [permuting(moved(0, 0, 2))])
 
 
@@ -137,7 +137,9 @@ def skinny_forms(rounds: int, *, fixed: bool) -> Lines:
     layouts, steps = zip(*islice(_skinny_rounds(fixed=fixed), 2 * _SKINNY_PERIOD), strict=True)
     layouts *= rounds // len(layouts)
     slices = _skinny_slices()
-    yield from defines(SKINNY_HEAD_START=_SKINNY_HEAD_START * fixed)
+    # The baseline's rounds are all alike, and four of them would not fit a cache of 4 KB.
+    run = _SKINNY_PERIOD if fixed else 2
+    yield from defines(SKINNY_HEAD_START=_SKINNY_HEAD_START * fixed, SKINNY_RUN=run)
     yield table("uint8_t", "skinny_gates", (n for gate in skinny.GATES for n in gate))
     yield table("uint8_t", "skinny_order", skinny.SBOX_ORDER)
     yield table("uint8_t", "skinny_halves", inverse(slices))

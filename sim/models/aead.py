@@ -1,4 +1,4 @@
-"""Authenticated encryption: from a key, a nonce, associated data and a text, to that text sealed."""
+"""Authenticated encryption: from a key, a nonce, associated data and a text, to it sealed."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce

@@ -29,24 +29,42 @@ INLINE void add_words(word *sum, const word *added, unsigned words)
 
 INLINE void add_byte(word *sum, size_t place, uint8_t added) { ((uint8_t *)sum)[place] ^= added; }
 
-/* Gives a block of the associated data, with zeros after its end, and its size. */
-INLINE size_t take_data(const job *j, size_t at, word *block, unsigned words)
+/* An empty string may be a null pointer, to which C may not even add zero. */
+INLINE uint8_t *moved(const uint8_t *bytes, size_t at) { return (uint8_t *)((uintptr_t)bytes + at); }
+
+/* Gives a block, with zeros after the string's end, and its size. */
+INLINE size_t take(const uint8_t *bytes, size_t total, size_t at, word *block, unsigned words)
 {
-    const size_t size = block_size(j->data_size, at, words);
-    load(block, words, size ? j->data + at : NULL, size);
+    const size_t size = block_size(total, at, words);
+    load(block, words, moved(bytes, at), size);
     return size;
 }
 
-/* Encrypts or decrypts a block of the text with a stream, and gives its plaintext likewise. */
-INLINE size_t pass_text(const job *j, size_t at, word *plain, unsigned words, const word *stream)
+INLINE size_t take_data(const job *j, size_t at, word *block, unsigned words)
+{
+    return take(j->data, j->data_size, at, block, words);
+}
+
+INLINE size_t take_text(const job *j, size_t at, word *block, unsigned words)
+{
+    return take(j->in, j->size, at, block, words);
+}
+
+/* Encrypts or decrypts the block that was taken, with a stream. It is then the plaintext. */
+INLINE void give_text(const job *j, size_t at, word *block, unsigned words, const word *stream)
 {
     const size_t size = block_size(j->size, at, words);
-    uint8_t *out = size ? j->out + at : NULL;
+    uint8_t *out = moved(j->out, at);
     word result[4];
-    load(plain, words, size ? j->in + at : NULL, size);
-    UNROLLED for (unsigned n = 0; n < words; n++) result[n] = plain[n] ^ stream[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) result[n] = block[n] ^ stream[n];
     store(out, result, words, size);
-    if (j->decrypting) load(plain, words, (const uint8_t *)result, size);
+    if (j->decrypting) load(block, words, out, size);
+}
+
+INLINE size_t pass_text(const job *j, size_t at, word *plain, unsigned words, const word *stream)
+{
+    const size_t size = take_text(j, at, plain, words);
+    give_text(j, at, plain, words, stream);
     return size;
 }
 

@@ -1,5 +1,5 @@
 /* AES encryption in constant time. Like each block cipher here, it defines cipher_key,
- * cipher_expand, cipher_encrypt_one and cipher_encrypt_two. Those two work in place. */
+ * cipher_expand, cipher_encrypt_one and cipher_encrypt_two. Those two may work in place. */
 #pragma once
 
 #include "base.h"

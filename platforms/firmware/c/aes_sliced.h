@@ -1,7 +1,8 @@
 /* Fixsliced AES, on two blocks at once. A word has one bit of each of their 32 bytes.
  *
- * ShiftRows is left out, so the rows fall one step further behind in each round. MixColumns has a
- * form for each of the four lags, and the round keys lag likewise. */
+ * An odd round leaves ShiftRows out, so its MixColumns runs along diagonals, and its key lags
+ * likewise. The next round shifts twice, which is cheap. A form for each of the four lags would
+ * save a few instructions, but not fit a cache of 4 KB. */
 #pragma once
 
 #include "aes_sbox.h"
@@ -23,7 +24,7 @@ FUNCTION void cipher_expand(cipher_key *key, const void *bytes)
     aes_schedule(words, bytes);
     ROLLED for (unsigned round = 0; round <= AES_ROUNDS; round++) {
         const uint32_t *columns = words + 4 * round;
-        const unsigned lag = round < AES_ROUNDS ? round : 0;
+        const unsigned lag = round % 2;
         uint32_t x[4];
         UNROLLED for (unsigned c = 0; c < 4; c++) {
             x[c] = round ? SBOX_CONSTANT : 0;
@@ -53,27 +54,34 @@ INLINE void mix_columns(uint32_t *s, unsigned lag)
     }
 }
 
-/* The rounds share one copy of the S-box, so that all of this stays in a cache of 4 KB. */
-FUNCTION void aes_rounds(const cipher_key *key, word *first, word *second)
+/* The second block is so many words after the first. */
+FUNCTION void aes_rounds(const cipher_key *key, const word *in, word *out, unsigned apart)
 {
     uint32_t s[8];
-    UNROLLED for (unsigned n = 0; n < 8; n++) s[n] = (n % 2 ? second : first)[n / 2];
+    UNROLLED for (unsigned n = 0; n < 8; n++) s[n] = in[n % 2 * apart + n / 2];
     transpose(s);
-    ROLLED for (unsigned round = 1; round <= AES_ROUNDS; round++) {
+    ROLLED for (unsigned round = 1;; round++) {
         UNROLLED for (unsigned n = 0; n < 8; n++) s[n] ^= key->rounds[round - 1][n];
         substitute(s);
+        if (round % 2) {
+            mix_columns(s, 1);
+            continue;
+        }
+        UNROLLED for (unsigned n = 0; n < 8; n++) s[n] = aes_shift_rows_twice(s[n], 0);
         if (round == AES_ROUNDS) break;
-        if (round % 4 == 1) mix_columns(s, 1);
-        else if (round % 4 == 2) mix_columns(s, 2);
-        else if (round % 4 == 3) mix_columns(s, 3);
-        else mix_columns(s, 0);
+        mix_columns(s, 0);
     }
-    /* Both 10 and 14 rounds leave the rows two steps behind. */
-    UNROLLED for (unsigned n = 0; n < 8; n++)
-        s[n] = aes_shift_rows_twice(s[n], 0) ^ key->rounds[AES_ROUNDS][n];
+    UNROLLED for (unsigned n = 0; n < 8; n++) s[n] ^= key->rounds[AES_ROUNDS][n];
     transpose(s);
-    UNROLLED for (unsigned n = 0; n < 8; n++) (n % 2 ? second : first)[n / 2] = s[n];
+    UNROLLED for (unsigned n = 0; n < 8; n++) out[n % 2 * apart + n / 2] = s[n];
 }
 
-INLINE void cipher_encrypt_one(const cipher_key *key, word *one) { aes_rounds(key, one, one); }
-INLINE void cipher_encrypt_two(const cipher_key *key, word *two) { aes_rounds(key, two, two + 4); }
+INLINE void cipher_encrypt_one(const cipher_key *key, const word *in, word *out)
+{
+    aes_rounds(key, in, out, 0);
+}
+
+INLINE void cipher_encrypt_two(const cipher_key *key, const word *in, word *out)
+{
+    aes_rounds(key, in, out, 4);
+}

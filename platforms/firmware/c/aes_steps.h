@@ -29,15 +29,22 @@ INLINE void cipher_expand(cipher_key *key, const void *bytes) { aes_schedule(key
     }
 
 /* Two blocks share the loads of the key. */
-INLINE void aes_rounds(const cipher_key *key, word *blocks, unsigned words)
+INLINE void aes_rounds(const cipher_key *key, const word *in, word *out, unsigned words)
 {
     uint32_t state[8];
-    UNROLLED for (unsigned n = 0; n < words; n++) state[n] = blocks[n] ^ key->words[n % 4];
+    UNROLLED for (unsigned n = 0; n < words; n++) state[n] = in[n] ^ key->words[n % 4];
     UNROLLED for (unsigned round = 1; round < AES_ROUNDS; round++)
         AES_ROUND(pqrv_aes_round, key->words + 4 * round)
     AES_ROUND(pqrv_aes_last, key->words + 4 * AES_ROUNDS)
-    UNROLLED for (unsigned n = 0; n < words; n++) blocks[n] = state[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) out[n] = state[n];
 }
 
-FUNCTION void cipher_encrypt_one(const cipher_key *key, word *block) { aes_rounds(key, block, 4); }
-FUNCTION void cipher_encrypt_two(const cipher_key *key, word *both) { aes_rounds(key, both, 8); }
+FUNCTION void cipher_encrypt_one(const cipher_key *key, const word *in, word *out)
+{
+    aes_rounds(key, in, out, 4);
+}
+
+FUNCTION void cipher_encrypt_two(const cipher_key *key, const word *in, word *out)
+{
+    aes_rounds(key, in, out, 8);
+}

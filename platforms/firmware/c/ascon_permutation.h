@@ -6,7 +6,10 @@
 #if PQRV_HAS_ROUNDS
 #include "rounds.h"
 
-FUNCTION void ascon_permute(uint64_t *x, unsigned rounds) { unit_run((word *)x, 10, rounds); }
+FUNCTION void ascon_permute(uint64_t *x, unsigned rounds)
+{
+    unit_begin((word *)x, 10, rounds), unit_end((word *)x, 10);
+}
 #else
 #if PQRV_HAS_ASCON
 INLINE uint32_t spread_half(uint32_t half, uint32_t other, unsigned n)

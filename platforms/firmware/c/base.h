@@ -43,8 +43,6 @@ INLINE void trade_indices(uint32_t *x, unsigned count, unsigned words, unsigned 
         if (!(n & words)) exchange(x + n, x + n + words, ~0u / ((1u << bits) + 1), bits);
 }
 
-#include "parameters.h"
-
 /* Hides a value from the optimizer, which might turn a mask into a branch, or a product by a
  * constant into several instructions. */
 INLINE uint32_t opaque(uint32_t x)
@@ -52,6 +50,8 @@ INLINE uint32_t opaque(uint32_t x)
     __asm__("" : "+r"(x));
     return x;
 }
+
+#include "parameters.h"
 
 /* y ^ two left rotations of x. A shift's result comes a cycle late on VexRiscv, and the compiler
  * does not know, so all four are made before any is used. */

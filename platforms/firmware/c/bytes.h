@@ -5,7 +5,8 @@
 
 FUNCTION void load_bytes(word *to, unsigned words, const uint8_t *from, size_t size)
 {
-    ROLLED for (size_t n = 0; n < 4 * words; n++) ((uint8_t *)to)[n] = n < size ? from[n] : 0;
+    for (unsigned n = 0; n < words; n++) to[n] = 0;
+    ROLLED for (size_t n = 0; n < size; n++) ((uint8_t *)to)[n] = opaque(from[n]);
 }
 
 FUNCTION void store_bytes(uint8_t *to, const word *from, size_t size)
@@ -13,15 +14,24 @@ FUNCTION void store_bytes(uint8_t *to, const word *from, size_t size)
     ROLLED for (size_t n = 0; n < size; n++) to[n] = opaque(((const uint8_t *)from)[n]);
 }
 
-/* Zeros fill the words that the size leaves. */
+INLINE int is_odd(const uint8_t *bytes, unsigned words, size_t size)
+{
+    return __builtin_expect((size ^ 4 * words) | (uintptr_t)bytes % 4, 0);
+}
+
+/* Zeros fill the words that the size leaves. Odd bytes pass through a spare block, so that the
+ * caller's words can stay in registers. */
 INLINE void load(word *to, unsigned words, const uint8_t *from, size_t size)
 {
-    if (size < 4 * words || (uintptr_t)from % 4) load_bytes(to, words, from, size);
-    else UNROLLED for (unsigned n = 0; n < words; n++) to[n] = ((const word *)from)[n];
+    word spare[4];
+    const word *whole = (const word *)from;
+    if (is_odd(from, words, size)) load_bytes(spare, words, from, size), whole = spare;
+    UNROLLED for (unsigned n = 0; n < words; n++) to[n] = whole[n];
 }
 
 INLINE void store(uint8_t *to, const word *from, unsigned words, size_t size)
 {
-    if (size < 4 * words || (uintptr_t)to % 4) store_bytes(to, from, size);
-    else UNROLLED for (unsigned n = 0; n < words; n++) ((word *)to)[n] = from[n];
+    word spare[4], *whole = is_odd(to, words, size) ? spare : (word *)to;
+    UNROLLED for (unsigned n = 0; n < words; n++) whole[n] = from[n];
+    if (is_odd(to, words, size)) store_bytes(to, spare, size);
 }

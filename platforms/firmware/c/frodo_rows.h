@@ -31,7 +31,7 @@ INLINE void make_row(row_maker *maker, entry *row, unsigned i)
     ROLLED for (unsigned j = 0; j < N; j += 16) {
         word *blocks = (word *)(row + j);
         UNROLLED for (unsigned n = 0; n < 8; n++) blocks[n] = n % 4 ? 0 : i | (j + 2 * n) << 16;
-        cipher_encrypt_two(maker, blocks);
+        cipher_encrypt_two(maker, blocks, blocks);
     }
 }
 

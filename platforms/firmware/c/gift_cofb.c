@@ -25,8 +25,7 @@ FUNCTION void run_mode(job *j)
     cipher_key key;
     word *y = j->tag, offset[2], block[4];
     cipher_expand(&key, j->key);
-    copy(y, j->nonce, 16);
-    cipher_encrypt_one(&key, y);
+    cipher_encrypt_one(&key, j->nonce, y);
     offset[0] = y[0], offset[1] = y[1];
 
     ROLLED for (int is_text = 0; is_text <= (j->size != 0); is_text++) {
@@ -35,13 +34,13 @@ FUNCTION void run_mode(job *j)
             last = at + size == (is_text ? j->size : j->data_size);
             if (last) triple(offset, 1 + (size < 16) + 2 * !j->size);
             else shift_left(offset, offset, 0x1B);
-            if (size < 16) add_byte(block, size, 0x80);
 
             const uint32_t third = y[2], fourth = y[3];
             shift_left(y + 2, y, 1);
             y[0] = third ^ offset[0], y[1] = fourth ^ offset[1];
             add_words(y, block, 4);
-            cipher_encrypt_one(&key, y);
+            if (size < 16) add_byte(y, size, 0x80);
+            cipher_encrypt_one(&key, y, y);
         }
     }
 }

@@ -62,10 +62,10 @@ INLINE uint32_t move_and_add(uint32_t x, unsigned round, unsigned slice, uint32_
 }
 
 /* Two blocks share the loads of the key. */
-INLINE void gift_rounds(const cipher_key *key, word *blocks, unsigned words)
+INLINE void gift_rounds(const cipher_key *key, const word *in, word *out, unsigned words)
 {
     uint32_t s[8];
-    UNROLLED for (unsigned n = 0; n < words; n++) s[n] = blocks[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) s[n] = in[n];
     ROLLED for (unsigned first = 0; first < GIFT_ROUNDS; first += GIFT_RUN) {
         UNROLLED for (unsigned round = 0; round < GIFT_RUN; round++) {
             const uint32_t *k = key->rounds[first + round];
@@ -75,8 +75,20 @@ INLINE void gift_rounds(const cipher_key *key, word *blocks, unsigned words)
                 s[n] = move_and_add(s[n], round, n % 4, added[n % 4]);
         }
     }
-    UNROLLED for (unsigned n = 0; n < words; n++) blocks[n] = s[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) out[n] = s[n];
 }
 
-FUNCTION void cipher_encrypt_one(const cipher_key *key, word *block) { gift_rounds(key, block, 4); }
-FUNCTION void cipher_encrypt_two(const cipher_key *key, word *both) { gift_rounds(key, both, 8); }
+FUNCTION void cipher_encrypt_one(const cipher_key *key, const word *in, word *out)
+{
+    gift_rounds(key, in, out, 4);
+}
+
+FUNCTION void cipher_encrypt_two(const cipher_key *key, const word *in, word *out)
+{
+#if GIFT_PERIOD > 1
+    /* The masks leave no registers for a second block. */
+    cipher_encrypt_one(key, in, out), cipher_encrypt_one(key, in + 4, out + 4);
+#else
+    gift_rounds(key, in, out, 8);
+#endif
+}

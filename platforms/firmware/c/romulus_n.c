@@ -11,7 +11,7 @@ FUNCTION void run_mode(job *j)
     set_tweak(&r, j->nonce);
     encrypt_state(&r, LAST | DATA | padded * DATA_PADDED);
 
-    r.counter = 1;
+    r.low = 1, r.high = 0;
     for (size_t at = 0, last = 0; !last; at += 16) {
         const size_t size = rho(&r, j, at);
         last = at + size == j->size;

@@ -13,7 +13,7 @@ INLINE void absorb(const job *j, const cipher_key *key, word *state, int is_text
         add_words(state, block, 2);
         if (size < 8) add_byte(state, size, 0x80);
         if (last) add_byte(state, 15, size < 8 ? LAST_PADDED : LAST_WHOLE);
-        cipher_encrypt_one(key, state);
+        cipher_encrypt_one(key, state, state);
     }
 }
 
@@ -26,6 +26,6 @@ FUNCTION void run_mode(job *j)
     absorb(j, &key, state, 0);
     add_words(state, j->nonce, 4);
     add_byte(state, 15, NONCE);
-    cipher_encrypt_one(&key, state);
+    cipher_encrypt_one(&key, state, state);
     absorb(j, &key, state, 1);
 }

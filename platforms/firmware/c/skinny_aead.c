@@ -24,23 +24,23 @@ INLINE void pass_all_text(const job *j, cipher_key *key, word *sum)
     for (size_t at = 0; at < whole; at += 16) {
         next_block(key, &counter);
         load(block, 4, j->in + at, 16);
-        if (j->decrypting) cipher_decrypt_one(key, block);
+        if (j->decrypting) cipher_decrypt_one(key, block, block);
         add_words(sum, block, 4);
-        if (!j->decrypting) cipher_encrypt_one(key, block);
+        if (!j->decrypting) cipher_encrypt_one(key, block, block);
         store(j->out + at, block, 4, 16);
     }
     if (rest) {
         set_domain(key, TEXT + 1);
         next_block(key, &counter);
         clear(stream, 16);
-        cipher_encrypt_one(key, stream);
+        cipher_encrypt_one(key, stream, stream);
         pass_text(j, whole, block, 4, stream);
         add_words(sum, block, 4);
         add_byte(sum, rest, 0x80);
     }
     set_domain(key, TAG + (rest != 0));
     next_block(key, &counter);
-    cipher_encrypt_one(key, sum);
+    cipher_encrypt_one(key, sum, sum);
 }
 
 FUNCTION void run_mode(job *j)
@@ -58,7 +58,7 @@ FUNCTION void run_mode(job *j)
         if (size < 16) add_byte(block, size, 0x80);
         if (size < 16 || !at) set_domain(&key, DATA + (size < 16));
         next_block(&key, &counter);
-        cipher_encrypt_one(&key, block);
+        cipher_encrypt_one(&key, block, block);
         add_words(j->tag, block, 4);
     }
 }

@@ -64,10 +64,10 @@ INLINE uint32_t row_key(const cipher_key *key, unsigned first, unsigned round, u
     return x;
 }
 
-INLINE void skinny_rounds(const cipher_key *key, word *blocks, unsigned words)
+INLINE void skinny_rounds(const cipher_key *key, const word *in, word *out, unsigned words)
 {
     uint32_t s[8];
-    UNROLLED for (unsigned n = 0; n < words; n++) s[n] = blocks[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) s[n] = in[n];
     ROLLED for (unsigned first = 0; first < SKINNY_ROUNDS; first += 4) {
         uint32_t k[16];
         UNROLLED for (unsigned n = 0; n < 16; n++) k[n] = row_key(key, first, n / 4, n % 4);
@@ -82,15 +82,22 @@ INLINE void skinny_rounds(const cipher_key *key, word *blocks, unsigned words)
             }
         }
     }
-    UNROLLED for (unsigned n = 0; n < words; n++) blocks[n] = s[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) out[n] = s[n];
 }
 
-FUNCTION void cipher_encrypt_one(const cipher_key *key, word *one) { skinny_rounds(key, one, 4); }
-FUNCTION void cipher_encrypt_two(const cipher_key *key, word *two) { skinny_rounds(key, two, 8); }
-
-FUNCTION void cipher_decrypt_one(const cipher_key *key, word *block)
+FUNCTION void cipher_encrypt_one(const cipher_key *key, const word *in, word *out)
 {
-    uint32_t x[4] = {block[0], block[1], block[2], block[3]};
+    skinny_rounds(key, in, out, 4);
+}
+
+FUNCTION void cipher_encrypt_two(const cipher_key *key, const word *in, word *out)
+{
+    skinny_rounds(key, in, out, 8);
+}
+
+FUNCTION void cipher_decrypt_one(const cipher_key *key, const word *in, word *out)
+{
+    uint32_t x[4] = {in[0], in[1], in[2], in[3]};
     ROLLED for (unsigned first = SKINNY_ROUNDS; first;) {
         first -= 4;
         UNROLLED for (unsigned round = 4; round--;) {
@@ -100,5 +107,5 @@ FUNCTION void cipher_decrypt_one(const cipher_key *key, word *block)
                                            row_key(key, first, round, n));
         }
     }
-    UNROLLED for (unsigned n = 0; n < 4; n++) block[n] = x[n];
+    UNROLLED for (unsigned n = 0; n < 4; n++) out[n] = x[n];
 }

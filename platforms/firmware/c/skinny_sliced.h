@@ -95,14 +95,15 @@ INLINE void add_key(uint32_t *x, unsigned words, const cipher_key *key, unsigned
     }
 }
 
-INLINE void skinny_rounds(const cipher_key *key, word *blocks, unsigned words, int back)
+INLINE void skinny_rounds(const cipher_key *key, const word *in, word *out, unsigned words,
+                          int back)
 {
     uint32_t x[8];
-    UNROLLED for (unsigned n = 0; n < words; n++) x[n] = ~blocks[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) x[n] = ~in[n];
     UNROLLED for (unsigned n = 0; n < words; n += 4) transpose(x + n, 0);
     if (words == 8) interleave(x, 0);
-    ROLLED for (unsigned done = 0; done < SKINNY_ROUNDS; done += 4) {
-        UNROLLED for (unsigned form = 0; form < 4; form++) {
+    ROLLED for (unsigned done = 0; done < SKINNY_ROUNDS; done += SKINNY_RUN) {
+        UNROLLED for (unsigned form = 0; form < SKINNY_RUN; form++) {
             if (back) {
                 UNROLLED for (unsigned n = 0; n < words; n++) x[n] = skinny_unmix(x[n], 3 - form);
                 add_key(x, words, key, SKINNY_ROUNDS - 4 - done, 3 - form);
@@ -116,12 +117,22 @@ INLINE void skinny_rounds(const cipher_key *key, word *blocks, unsigned words, i
     }
     if (words == 8) interleave(x, 1);
     UNROLLED for (unsigned n = 0; n < words; n += 4) transpose(x + n, 1);
-    UNROLLED for (unsigned n = 0; n < words; n++) blocks[n] = ~x[n];
+    UNROLLED for (unsigned n = 0; n < words; n++) out[n] = ~x[n];
 }
 
-FUNCTION void cipher_encrypt_one(const cipher_key *key, word *one) { skinny_rounds(key, one, 4, 0); }
+FUNCTION void cipher_encrypt_one(const cipher_key *key, const word *in, word *out)
+{
+    skinny_rounds(key, in, out, 4, 0);
+}
+
 #if TWEAK_HALVES
-FUNCTION void cipher_decrypt_one(const cipher_key *key, word *one) { skinny_rounds(key, one, 4, 1); }
+FUNCTION void cipher_decrypt_one(const cipher_key *key, const word *in, word *out)
+{
+    skinny_rounds(key, in, out, 4, 1);
+}
 #else
-FUNCTION void cipher_encrypt_two(const cipher_key *key, word *two) { skinny_rounds(key, two, 8, 0); }
+FUNCTION void cipher_encrypt_two(const cipher_key *key, const word *in, word *out)
+{
+    skinny_rounds(key, in, out, 8, 0);
+}
 #endif

@@ -30,7 +30,7 @@ INLINE void next_batch(stream *s, word *blocks)
         blocks[4 * n + 3] = __builtin_bswap32(counter) + (n << 24);
     }
     s->counter = counter + 2;
-    cipher_encrypt_two(&s->key, blocks);
+    cipher_encrypt_two(&s->key, blocks, blocks);
 }
 
 FUNCTION void stream_read(stream *s, void *bytes, size_t size)
