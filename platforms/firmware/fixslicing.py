@@ -87,7 +87,7 @@ def _in_both_halves(moves: Mapping[int, int]) -> dict[int, int]:
     return {a + half: b + half for a, b in moves.items() for half in (0, _CELLS)}
 
 
-def _skinny_rounds(*, fixed: bool) -> Iterator[tuple[Permutation, list[Step]]]:
+def skinny_rounds(*, fixed: bool) -> Iterator[tuple[Permutation, list[Step]]]:
     """Each round's layout of a half word, and the steps of its ShiftRows and MixColumns."""
     by_columns = [n % 4 * 4 + n // 4 for n in range(_CELLS)]
     layout = then(_cells((_SKINNY_HEAD_START * fixed, 0, 0, 0)), by_columns)
@@ -134,7 +134,7 @@ def _skinny_key_moves(layouts: Sequence[Permutation]) -> Lines:
 
 def skinny_forms(rounds: int, *, fixed: bool) -> Lines:
     # After one period the layout is only two columns off, which changes no form.
-    layouts, steps = zip(*islice(_skinny_rounds(fixed=fixed), 2 * _SKINNY_PERIOD), strict=True)
+    layouts, steps = zip(*islice(skinny_rounds(fixed=fixed), 2 * _SKINNY_PERIOD), strict=True)
     layouts *= rounds // len(layouts)
     slices = _skinny_slices()
     # The baseline's rounds are all alike, and four of them would not fit a cache of 4 KB.

@@ -10,10 +10,13 @@ from pathlib import Path
 import pytest
 
 from pqhdl.hdl import Status
-from pqhdl.platforms.firmware.program import Firmware
+from pqhdl.platforms.firmware.program import Firmware, tiers_of
 from pqhdl.platforms.firmware.schemes import SCHEMES, SNEIK
 from pqhdl.sim import ProtocolError
 from pqhdl.sim.models import model, sneik
+from pqhdl.sim.models.aead import AEADS
+from pqhdl.sim.models.block_ciphers import BLOCK_CIPHERS
+from pqhdl.sim.riscv.ciphers import cipher_call
 from pqhdl.sim.riscv.image import build_image, public_functions, sources
 from pqhdl.sim.riscv.machine import Buffer
 from pqhdl.sim.riscv.processors import PROCESSORS
@@ -38,6 +41,21 @@ def calls(firmware, seed):
         yield "pqhdl_sneiken_decrypt", [*keyed, flip(sealed, 0), 108, out], Status.INVALID
         yield "pqhdl_sneikha", [text, 100, out, 32], 0
         yield "pqhdl_sneigen", [16, key, 16, out, 100], 0
+        return
+    if firmware.scheme in AEADS:
+        given, text = (draw(16), draw(firmware.sizes["nonce"]), draw(37)), draw(53)
+        sealed = AEADS[firmware.scheme](*given, text)
+        runs = [("encrypt", text, 0), ("decrypt", sealed, 0)]
+        for name, taken, status in [*runs, ("decrypt", flip(sealed, 0), Status.INVALID)]:
+            work = cipher_call(firmware, name, *given, taken)
+            yield work.function, work.arguments, status
+        return
+    if firmware.scheme in BLOCK_CIPHERS:
+        key, schedule = (draw(firmware.sizes[name]) for name in ("key", "schedule"))
+        yield "pqhdl_expand_key", [key, Buffer(schedule)], 0
+        yield "pqhdl_one_block", [schedule, draw(16), Buffer(bytes(16))], 0
+        for offset in (0, 1):
+            yield "pqhdl_two_blocks", [schedule, draw(32), Buffer(bytes(32), offset)], 0
         return
     plain = Firmware(firmware.scheme, "software").operations
     kem, (key_coins, coins) = model(firmware.scheme), (draw(o.operands[-1].size) for o in plain[:2])
@@ -78,6 +96,7 @@ def assert_no_secret_in_memory(firmware, system, image):
         *(p for p in programs(BRIEF) if p.values[0][1] != "core"),
         *((SNEIK, tier, "vexriscv") for tier in ("software", "instructions")),
         (SNEIK, "accelerated", "picorv32"),
+        *((name, tier, "vexriscv") for name in AEADS | BLOCK_CIPHERS for tier in tiers_of(name)),
     ],
     ids="-".join,
 )
@@ -103,6 +122,9 @@ QUICK_BUILDS = {
     ("newhope-512-cca", "cc", "-O1"),
     ("frodokem-640-aes", "cc", "-O1"),
     (SNEIK, "cc", "-O3"),
+    ("ascon-aead128", "cc", "-O2"),
+    ("romulus-m", "cc", "-O1"),
+    ("aes-128", "cc", "-O2"),
 }
 
 

@@ -7,6 +7,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from pqhdl.hdl import InputError, catalog
 from pqhdl.platforms.soc.intrinsics import describe_instructions
+from pqhdl.sim.models import block_ciphers
 from support.streams import join, run_streams, simulate, split
 
 Q = 3329
@@ -85,6 +86,38 @@ def test_steps_of_sha_256_sneik_and_frodo():
         pairs = [(draw(32), draw(32)) for _ in range(20)]
         results, _ = execute(f"riscv-{extension}", [(name, *pair) for pair in pairs])
         assert results == [law(*pair) % 2**32 for pair in pairs]
+
+
+def test_steps_of_gift_skinny_and_ascon():
+    draw, sbox = random.Random(0).getrandbits, block_ciphers.SKINNY_SBOX
+
+    def perm_bits(n, a, b):
+        places = [i // 4 + 8 * ((3 * i + n) % 4) for i in range(32)]
+        return b ^ sum((a >> (i ^ 24) & 1) << (place ^ 24) for i, place in enumerate(places))
+
+    def row(n, a, b):
+        return rotated(join([sbox[x] for x in split(a, 8, 4)], 8) ^ b, 8 * n)
+
+    def tweakey(n, a, b):
+        cells = split(a | b << 32, 8, 8)
+        return join([cells[i - 8] for i in ((9, 15, 8, 13), (10, 14, 12, 11))[n]], 8)
+
+    def spread(n, a, b):
+        first, second = ((19, 28), (61, 39), (1, 6), (10, 17), (7, 41))[n]
+        twice = join([a, b, a, b], 32)
+        return (twice ^ twice >> first ^ twice >> second) % 2**32
+
+    for unit, step, count, law in (
+        ("gift", "slice", 4, perm_bits),
+        ("skinny", "row", 4, row),
+        ("skinny", "tweakey", 2, tweakey),
+        ("ascon", "spread", 5, spread),
+    ):
+        given = [(n, draw(32), draw(32)) for n in range(count) for _ in range(8)]
+        results, _ = execute(f"riscv-{unit}", [(f"{unit}_{step}{n}", a, b) for n, a, b in given])
+        assert results == [law(*operands) for operands in given]
+    calls = [("skinny_restore", join(sbox[n : n + 4], 8), 0) for n in range(0, 256, 4)]
+    assert execute("riscv-skinny", calls)[0] == split(join(range(256), 8), 32, 64)
 
 
 def test_frodos_instructions_make_aes():

@@ -11,7 +11,8 @@ import pytest
 from pqhdl.hdl import catalog
 from pqhdl.platforms.files import cached
 from pqhdl.platforms.firmware.program import Firmware, tiers_of
-from pqhdl.platforms.firmware.schemes import SCHEMES, SNEIK
+from pqhdl.platforms.firmware.scheme import Kind
+from pqhdl.platforms.firmware.schemes import SCHEMES
 from pqhdl.sim.kat.records import model_record
 from pqhdl.sim.riscv.image import build_firmware
 from pqhdl.sim.riscv.machine import Buffer, Machine, Returned
@@ -21,7 +22,7 @@ from support.tools import require, run
 
 #: In place of a processor's name.
 NATIVE = "native"
-KEMS = [name for name in SCHEMES if name != SNEIK]
+KEMS = [name for name, scheme in SCHEMES.items() if scheme.kind is Kind.KEM]
 QUICK = {
     ("ml-kem-768", "software", "vexriscv"),
     ("kyber-512-90s", "instructions", "vexriscv"),

@@ -1,0 +1,28 @@
+import pytest
+
+from pqhdl.sim.models import block_ciphers
+from support.ciphers import COUNTING, EXAMPLES, FILES, FIRST_TAGS, MODELS, known_answers
+
+
+@pytest.mark.parametrize(("scheme", "tag"), FIRST_TAGS.items())
+def test_the_first_official_answer(scheme, tag):
+    nonce = COUNTING[: 15 if scheme == "saeaes" else 16]
+    assert MODELS[scheme](COUNTING, nonce, b"", b"") == bytes.fromhex(tag)
+
+
+@pytest.mark.parametrize("cipher", EXAMPLES)
+def test_the_authors_example(cipher):
+    key, plain, sealed = EXAMPLES[cipher]
+    assert MODELS.get(cipher, block_ciphers.gift)(key, plain) == sealed
+
+
+def test_skinnys_inverse():
+    key, plain, sealed = EXAMPLES["skinny-128-384"]
+    assert block_ciphers.skinny_inverse(key, sealed, 56) == plain
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("scheme", FILES)
+def test_the_files_of_known_answers(scheme):
+    answers = known_answers(scheme)
+    assert [MODELS[scheme](*given) for *given, _ in answers] == [a[-1] for a in answers]
