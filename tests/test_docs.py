@@ -70,20 +70,28 @@ def test_the_example_of_a_message_in_pieces_compiles(tmp_path, shell):
     assert b"pqhdl_ml_dsa_65_verify_pieces" in (tmp_path / "boot.o").read_bytes()
 
 
-def test_the_riscv_walk_through(tmp_path, shell):
-    (tmp_path / "main.c").write_text(walk_through("riscv.md", "c"))
-    shell(walk_through("riscv.md", "sh"))
-    assert b"pqhdl_keygen" in (tmp_path / "kyber.o").read_bytes()
+@pytest.mark.parametrize(
+    ("page", "built", "function"),
+    [("riscv.md", "kyber.o", b"pqhdl_keygen"), ("ciphers.md", "ascon_aead.o", b"pqhdl_decrypt")],
+)
+def test_a_walk_through_of_firmware(tmp_path, shell, page, built, function):
+    (tmp_path / "main.c").write_text(walk_through(page, "c"))
+    shell(walk_through(page, "sh"))
+    assert function in (tmp_path / built).read_bytes()
 
 
 def test_the_table_of_instructions_is_the_catalogs():
+    def spelt_out(span):
+        return " ".join(f"`{span[1]}{n}`" for n in range(int(span[2]) + 1))
+
     rows = {row[1].strip("`"): row for row in cells("docs/riscv.md") if row[0].isdigit()}
     sets = {isa.name: isa for entry in catalog.EXTENSIONS for isa in entry.instruction_sets}
     assert rows.keys() == sets.keys()
     for name, (funct7, _, text) in rows.items():
-        names, shown = [i.name for i in sets[name].instructions], re.findall(r"`(\w+)`", text)
+        whole = re.sub(r"`(\w+)0` to `\1(\d)`", spelt_out, text)
+        names, shown = [i.name for i in sets[name].instructions], re.findall(r"`(\w+)`", whole)
         assert int(funct7) == sets[name].funct7
-        assert shown == [n for n in names if name != "aes" or n[-1] in "03"]
+        assert shown == names
 
 
 def test_the_board_walk_through(monkeypatch, shell):
