@@ -11,7 +11,7 @@ from .text import error_at, parse_hex
 __all__: list[str] = []
 
 FORMATS = (
-    "kat reads NIST's .rsp files, other records of NAME = HEX lines, ACVP's JSON, "
+    "kat reads NIST's .rsp and LWC files, other records of NAME = HEX lines, ACVP's JSON, "
     "and the output of NewHope's testvectors"
 )
 #: Names that show a file to be for another kind of core.

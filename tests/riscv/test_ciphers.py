@@ -12,7 +12,7 @@ from pqhdl.sim.models.block_ciphers import BLOCK_CIPHERS
 from pqhdl.sim.riscv.ciphers import cipher_call
 from pqhdl.sim.riscv.machine import Buffer
 from pqhdl.sim.riscv.workloads import workloads
-from support.ciphers import COUNTING, EXAMPLES, FILES, FIRST_TAGS, known_answers
+from support.ciphers import COUNTING, EXAMPLES, FILES, FIRST_NONCES, FIRST_TAGS, known_answers
 from support.cores import flip
 from support.firmware import NATIVE, Program
 
@@ -76,8 +76,9 @@ def test_every_known_answer(program):
 
 @on_each_tier(AEADS)
 def test_a_sample_of_known_answers(program):
-    scheme, nonce = program.firmware.scheme, COUNTING[: program.firmware.sizes["nonce"]]
-    check(program, COUNTING, nonce, b"", b"", result=bytes.fromhex(FIRST_TAGS[scheme]))
+    scheme = program.firmware.scheme
+    first = COUNTING, FIRST_NONCES[scheme], b"", b""
+    check(program, *first, result=bytes.fromhex(FIRST_TAGS[scheme]))
     for *given, result in known_answers(scheme)[::136]:
         check(program, *given, result=result)
 

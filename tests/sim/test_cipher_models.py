@@ -1,13 +1,20 @@
 import pytest
 
 from pqhdl.sim.models import block_ciphers
-from support.ciphers import COUNTING, EXAMPLES, FILES, FIRST_TAGS, MODELS, known_answers
+from support.ciphers import (
+    COUNTING,
+    EXAMPLES,
+    FILES,
+    FIRST_NONCES,
+    FIRST_TAGS,
+    MODELS,
+    known_answers,
+)
 
 
 @pytest.mark.parametrize(("scheme", "tag"), FIRST_TAGS.items())
 def test_the_first_official_answer(scheme, tag):
-    nonce = COUNTING[: 15 if scheme == "saeaes" else 16]
-    assert MODELS[scheme](COUNTING, nonce, b"", b"") == bytes.fromhex(tag)
+    assert MODELS[scheme](COUNTING, FIRST_NONCES[scheme], b"", b"") == bytes.fromhex(tag)
 
 
 @pytest.mark.parametrize("cipher", EXAMPLES)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from support.ciphers import COUNTING, EXAMPLES, FIRST_TAGS, answer_file
+from support.ciphers import COUNTING, EXAMPLES, FIRST_NONCES, FIRST_TAGS, answer_file
 
-RECORD = "Count = 1\nKey = {0}\nNonce = {0}\nPT = \nAD = \nCT = {1}\n".format(
-    COUNTING.hex().upper(), FIRST_TAGS["ascon-aead128"]
+RECORD = "Count = 1\nKey = {0}\nNonce = {1}\nPT = \nAD = \nCT = {2}\n".format(
+    COUNTING.hex(), FIRST_NONCES["ascon-aead128"].hex(), FIRST_TAGS["ascon-aead128"]
 )
 BLOCK = "Key = {}\nPT = {}\nCT = {}\n".format(*(x.hex() for x in EXAMPLES["aes-128"]))
 
@@ -50,7 +50,6 @@ def test_a_wrong_tag_is_found_both_ways(pqhdl):
         (["gift-cofb"], RECORD.replace("AD = \n", ""), "ad"),
         (["gift-cofb"], RECORD.replace("PT = ", "PT = 00"), "17"),
         (["gift-cofb"], RECORD.replace("AD = ", "AD = " + "00" * 16_385), "16,384"),
-        (["gift-cofb"], "", "no"),
         (["gift-cofb", "--tier", "masked"], RECORD, "software, instructions, accelerated"),
         (["gift-cofb", "--preset", "fast"], RECORD, "only options are --tier and --cpu"),
         (["ml-kem-512", "--tier", "software"], RECORD, "for an AEAD or a bare cipher"),

@@ -17,7 +17,7 @@ FILES = {
     "skinny-128-384-plus": "skinny/Skinny-128-384plus_block.txt",
 }
 COUNTING = bytes(range(16))
-#: The first record of each official file: the key and the nonce count up, and all else is empty.
+#: The first record of each official file: the key is COUNTING, and there is no data or text.
 FIRST_TAGS = {
     "ascon-aead128": "4F9C278211BEC9316BF68F46EE8B2EC6",
     "gift-cofb": "368965836D36614DE2FC24D0F801B9AF",
@@ -26,6 +26,8 @@ FIRST_TAGS = {
     "romulus-m": "1866911F9E436083F788BBF27C62180A",
     "skinny-aead-m1-plus": "E352FC5FB5767FF5F2FF5495A8C8218F",
 }
+FIRST_NONCES = dict.fromkeys(FIRST_TAGS, COUNTING)
+FIRST_NONCES |= {"ascon-aead128": bytes(range(16, 32)), "saeaes": COUNTING[:15]}
 _SKINNY = (
     "DF889548CFC7EA52D296339301797449AB588A34A47F1AB2DFE9C8293FBEA9A5"
     "AB1AFAC2611012CD8CEF952618C3EBE8 A3994B66AD85A3459F44E92B08F550CB"

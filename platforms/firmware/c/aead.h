@@ -30,7 +30,10 @@ INLINE void add_words(word *sum, const word *added, unsigned words)
 INLINE void add_byte(word *sum, size_t place, uint8_t added) { ((uint8_t *)sum)[place] ^= added; }
 
 /* An empty string may be a null pointer, to which C may not even add zero. */
-INLINE uint8_t *moved(const uint8_t *bytes, size_t at) { return (uint8_t *)((uintptr_t)bytes + at); }
+INLINE uint8_t *moved(const uint8_t *bytes, size_t at)
+{
+    return (uint8_t *)((uintptr_t)bytes + at);
+}
 
 /* Gives a block, with zeros after the string's end, and its size. */
 INLINE size_t take(const uint8_t *bytes, size_t total, size_t at, word *block, unsigned words)

@@ -60,7 +60,7 @@ FUNCTION void aes_rounds(const cipher_key *key, const word *in, word *out, unsig
     uint32_t s[8];
     UNROLLED for (unsigned n = 0; n < 8; n++) s[n] = in[n % 2 * apart + n / 2];
     transpose(s);
-    ROLLED for (unsigned round = 1;; round++) {
+    ROLLED for (unsigned round = 1; 1; round++) {
         UNROLLED for (unsigned n = 0; n < 8; n++) s[n] ^= key->rounds[round - 1][n];
         substitute(s);
         if (round % 2) {

@@ -30,7 +30,8 @@ FUNCTION void run_mode(job *j)
 
     ROLLED for (int is_text = 0; is_text <= (j->size != 0); is_text++) {
         for (size_t at = 0, last = 0; !last; at += 16) {
-            const size_t size = is_text ? pass_text(j, at, block, 4, y) : take_data(j, at, block, 4);
+            const size_t size =
+                is_text ? pass_text(j, at, block, 4, y) : take_data(j, at, block, 4);
             last = at + size == (is_text ? j->size : j->data_size);
             if (last) triple(offset, 1 + (size < 16) + 2 * !j->size);
             else shift_left(offset, offset, 0x1B);

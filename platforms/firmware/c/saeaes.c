@@ -8,7 +8,8 @@ INLINE void absorb(const job *j, const cipher_key *key, word *state, int is_text
 {
     for (size_t at = 0, last = 0; !last; at += 8) {
         word block[2];
-        const size_t size = is_text ? pass_text(j, at, block, 2, state) : take_data(j, at, block, 2);
+        const size_t size =
+            is_text ? pass_text(j, at, block, 2, state) : take_data(j, at, block, 2);
         last = at + size == (is_text ? j->size : j->data_size);
         add_words(state, block, 2);
         if (size < 8) add_byte(state, size, 0x80);

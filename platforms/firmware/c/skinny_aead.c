@@ -48,7 +48,8 @@ FUNCTION void run_mode(job *j)
     cipher_key key;
     word tweakey[12], block[4];
     clear(tweakey, 16);
-    UNROLLED for (unsigned n = 0; n < 4; n++) tweakey[4 + n] = j->nonce[n], tweakey[8 + n] = j->key[n];
+    UNROLLED for (unsigned n = 0; n < 4; n++)
+        tweakey[4 + n] = j->nonce[n], tweakey[8 + n] = j->key[n];
     cipher_expand(&key, tweakey);
     pass_all_text(j, &key, j->tag);
 

@@ -28,7 +28,8 @@ INLINE void add_cells(uint32_t *sum, const uint32_t *cells, unsigned round)
     const uint32_t *left = skinny_left_moves + round % TWEAK_PERIOD * 2 * SKINNY_LEFT_MOVES;
     const uint32_t *right = skinny_right_moves + round % TWEAK_PERIOD * 2 * SKINNY_RIGHT_MOVES;
     UNROLLED for (unsigned move = 0; move < 2 * SKINNY_LEFT_MOVES; move += 2)
-        UNROLLED for (unsigned n = 0; n < 4; n++) sum[n] ^= (cells[n] & left[move]) << left[move + 1];
+        UNROLLED for (unsigned n = 0; n < 4; n++)
+            sum[n] ^= (cells[n] & left[move]) << left[move + 1];
     UNROLLED for (unsigned move = 0; move < 2 * SKINNY_RIGHT_MOVES; move += 2)
         UNROLLED for (unsigned n = 0; n < 4; n++)
             sum[n] ^= (cells[n] & right[move]) >> right[move + 1];
