@@ -79,7 +79,7 @@ def test_a_sample_of_known_answers(program):
     scheme = program.firmware.scheme
     first = COUNTING, FIRST_NONCES[scheme], b"", b""
     check(program, *first, result=bytes.fromhex(FIRST_TAGS[scheme]))
-    for *given, result in known_answers(scheme)[::136]:
+    for *given, result in random.Random(0).sample(known_answers(scheme), 8):
         check(program, *given, result=result)
 
 

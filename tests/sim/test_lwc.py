@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from support.ciphers import COUNTING, EXAMPLES, FIRST_NONCES, FIRST_TAGS, answer_file
+from support.ciphers import COUNTING, EXAMPLES, FIRST_NONCES, FIRST_TAGS, answer_file, known_answers
 
-RECORD = "Count = 1\nKey = {0}\nNonce = {1}\nPT = \nAD = \nCT = {2}\n".format(
+RECORD = "Count = 1\nKey = {}\nNonce = {}\nPT = \nAD = \nCT = {}\n".format(
     COUNTING.hex(), FIRST_NONCES["ascon-aead128"].hex(), FIRST_TAGS["ascon-aead128"]
 )
 BLOCK = "Key = {}\nPT = {}\nCT = {}\n".format(*(x.hex() for x in EXAMPLES["aes-128"]))
@@ -67,4 +67,4 @@ def test_what_does_not_fit_is_refused(pqhdl, arguments, text, words):
 def test_an_official_file(pqhdl):
     scheme = "ascon-aead128"
     status, output, _ = pqhdl("kat", scheme, answer_file(scheme), "--tier", "accelerated", "--json")
-    assert (status, json.loads(output)["passed"]) == (0, 2 * 1089)
+    assert (status, json.loads(output)["passed"]) == (0, 2 * len(known_answers(scheme)))

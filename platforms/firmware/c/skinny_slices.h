@@ -18,8 +18,8 @@ INLINE void join_slices(uint32_t *x, const uint32_t *slices)
         x[skinny_halves[n] / 2] |= slices[n] << skinny_halves[n] % 2 * 16;
 }
 
-/* From rows to slices, or back. Five transpositions put slices 0, 4, 2 and 6 in the low halves, each
- * with the next one above it. Then slices 1 and 3 trade places. */
+/* From rows to slices, or back. Five transpositions put slices 0, 4, 2 and 6 in the low halves,
+ * each with the next one above it. Then slices 1 and 3 trade places. */
 INLINE void transpose(uint32_t *x, int back)
 {
     static const uint8_t words[5] = {1, 1, 1, 1, 2}, bits[5] = {1, 16, 8, 4, 2};
