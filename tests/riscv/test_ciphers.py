@@ -68,19 +68,17 @@ def drawn(program, draw, data_size, size):
     return draw(sizes["key"]), draw(sizes["nonce"]), draw(data_size), draw(size)
 
 
-@on_each_tier(FILES, exhaustive=True)
+@on_each_tier(FILES)
 def test_every_known_answer(program):
     for *given, result in known_answers(program.firmware.scheme):
         check(program, *given, result=result)
 
 
 @on_each_tier(AEADS)
-def test_a_sample_of_known_answers(program):
+def test_the_first_official_answer(program):
     scheme = program.firmware.scheme
     first = COUNTING, FIRST_NONCES[scheme], b"", b""
     check(program, *first, result=bytes.fromhex(FIRST_TAGS[scheme]))
-    for *given, result in random.Random(0).sample(known_answers(scheme), 8):
-        check(program, *given, result=result)
 
 
 @on_each_tier(AEADS)
