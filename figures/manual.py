@@ -28,7 +28,7 @@ def manual_pages(report: Report) -> dict[str, str]:
     pages = {}
     for (name, own_title), headings in _APART.items():
         opening = f"# {own_title}\n\n{origin}\n[Figures](figures.md#method) has the method.\n"
-        pages[name] = "\n".join([opening, *(texts.pop(heading, "") for heading in headings)])
+        pages[name] = "\n".join([opening, *(texts.pop(h) for h in headings if h in texts)])
     links = ", ".join(f"[{own_title}]({name})" for name, own_title in _APART)
     opening = f"{title}\n\n{origin}\nOn pages of their own: {links}.\n"
     return {"figures.md": "\n".join([opening, *texts.values()]), **pages}

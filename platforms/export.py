@@ -27,6 +27,7 @@ _WAIVERS = {
     "UNOPTFLAT": "Some bits of a vector feed other bits of it. No bit feeds itself.",
     "UNSIGNED": "With some options, a general comparison is against zero.",
     "CMPCONST": "With some options, a general comparison always holds.",
+    "SYMRSVDWORD": "C++ has a function called abort, so Verilator gives that pin another name.",
 }
 _RAM_NOTE = """\
 // Every RAM, so that an ASIC flow can replace this file. Each has one write port, whose enables

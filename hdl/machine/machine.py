@@ -46,7 +46,7 @@ class Machine(Engine):
             else Datapath(table, traces)
         )
         self.depth, self._spends = self._parts.depth, math.isfinite(table.logic_rom_bits)
-        mover = self._parts.units[MOVER] if isinstance(self._parts, Datapath) else None
+        mover = self._parts.units.get(MOVER) if isinstance(self._parts, Datapath) else None
         if isinstance(mover, Mover) and mover.key_depth:
             self.key_depth, self.key_style = mover.key_depth, table.memories
         super().__init__(

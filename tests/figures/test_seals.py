@@ -51,7 +51,7 @@ def test_a_reports_row(monkeypatch, edit, name, old, new, holds):
     [
         ("sim/riscv/machine.py", "// 4) * 4", "// 8) * 8", False),
         ("figures/bench_rows.py", "call.size, 1)", "call.size, 2)", False),
-        ("sim/riscv/workloads.py", "warm=self.warm", "warm=True", False),
+        ("sim/riscv/workload.py", "warm=self.warm", "warm=True", False),
         ("sim/riscv/machine.py", "Fills all free RAM", "Fills the free RAM", True),
     ],
 )

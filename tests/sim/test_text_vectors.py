@@ -143,7 +143,7 @@ def test_the_draft_is_named(read, monkeypatch, layout, core):
 BROKEN = {
     "bare hex": (
         f"{RECORDS[0]['pk'].hex()}\n" * 3,
-        "line 1: .* kat reads NIST's .rsp files, other",
+        "line 1: .* kat reads NIST's .rsp and LWC files, other",
     ),
     "no known name": ("colour = blue\n", "no line has a known name; kat reads"),
     "cut after a key": (TEXT[: TEXT.rindex("m =")], "line 12: record 1 ends without m, ct, ss"),
