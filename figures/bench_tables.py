@@ -23,6 +23,11 @@ def work_of(row: Row) -> str:
     return row["operation"] + (f"_{row['message_bytes']}" if kind_of(row) is Kind.AEAD else "")
 
 
+def scheme_cell(row: Row) -> str:
+    apart = row["standing"] == "non-standard" or kind_of(row) is Kind.SNEIK
+    return row["scheme"] + f" ({row['standing']})" * apart + mark(row)
+
+
 def cost_cells(runs: Sequence[Row]) -> dict[str, Any]:
     first, added, bare = runs[0], runs[0]["added_lut"], runs[0]["cpu_lut"]
     return {
@@ -35,12 +40,11 @@ def cost_cells(runs: Sequence[Row]) -> dict[str, Any]:
 
 def firmware_lines(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
     rows = [row for row in rows if kind_of(row) in (Kind.KEM, Kind.SNEIK)]
-    for (scheme, tier, masked), group in groupby(rows, itemgetter("scheme", "tier", "masked")):
+    for (_, tier, masked), group in groupby(rows, itemgetter("scheme", "tier", "masked")):
         runs = list(group)
         first = runs[0]
-        apart = first["standing"] == "non-standard" or scheme == "sneik"
         yield {
-            "Scheme": scheme + f" ({first['standing']})" * apart + mark(first),
+            "Scheme": scheme_cell(first),
             "Tier": tier + ", masked" * (masked and tier != "masked"),
             "Cycles": {run["operation"]: run["cycles"] for run in runs},
             "Speed-up": {run["operation"]: short(run["speed_up"]) for run in runs},

@@ -6,9 +6,9 @@ from operator import itemgetter
 from typing import Any
 
 from ..platforms.firmware.scheme import Kind
-from .bench_tables import cost_cells, kind_of, short
+from .bench_tables import cost_cells, kind_of, scheme_cell, short
 from .peers import cipher_peers
-from .seals import Row, mark
+from .seals import Row
 
 __all__: list[str] = []
 
@@ -17,9 +17,9 @@ Cells = dict[str, Any]
 
 def _groups(rows: Sequence[Row], kind: Kind) -> Iterator[tuple[Cells, list[Row]]]:
     chosen = (row for row in rows if kind_of(row) is kind)
-    for (scheme, tier), group in groupby(chosen, itemgetter("scheme", "tier")):
+    for (_, tier), group in groupby(chosen, itemgetter("scheme", "tier")):
         runs = list(group)
-        yield {"Scheme": scheme + mark(runs[0]), "Tier": tier}, runs
+        yield {"Scheme": scheme_cell(runs[0]), "Tier": tier}, runs
 
 
 def cipher_lines(rows: Sequence[Row]) -> Iterator[Cells]:

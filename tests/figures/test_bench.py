@@ -10,7 +10,8 @@ import pytest
 from pqhdl.figures import bench_rows
 from pqhdl.figures.bench import bench_plan, read_bench, reusing
 from pqhdl.figures.page import markdown
-from pqhdl.hdl import catalog
+from pqhdl.figures.plots import cycles_against_text
+from pqhdl.hdl import InputError, catalog
 from pqhdl.platforms.firmware.program import Firmware
 from pqhdl.sim import ProtocolError
 from pqhdl.sim.riscv import processors
@@ -55,6 +56,28 @@ def test_a_report_takes_the_rows_in_and_they_can_be_reused(pqhdl, monkeypatch):
     edited, kept = (job()["rows"] for job in reusing(plan, bench))
     assert edited[0]["measured"] == "again"
     assert [row["cycles"] for row in kept] == [row["cycles"] for row in bench["rows"][5:]]
+
+
+@pytest.mark.long
+def test_an_aead_has_a_curve_and_a_cipher_stands_beside_the_slides(pqhdl):
+    options = "--cpu", "vexriscv", "--tier", "instructions", "--no-area", "--jobs", 1, "--json"
+    Path("bench.json").write_text(pqhdl("bench", "gift-cofb", "GIFTb-128", *options)[1])
+    report = json.loads(FIGURES.read_bytes()) | {"bench": read_bench(Path("bench.json"))}
+    rows = report["bench"]["rows"]
+    found = {(row["tier"], row["operation"], row["message_bytes"]): row for row in rows}
+    curve = [found["instructions", "encrypt", size]["cycles"] for size in (32, 64, 128, 256)]
+    assert (len(found), curve) == (20, sorted(set(curve)))
+    fast, plain = (found[tier, "encrypt", 64] for tier in ("instructions", "software"))
+    assert fast["speed_up"] == round(plain["cycles"] / fast["cycles"], 2)
+    two = found["software", "two_blocks", 32]
+    assert f"/ {round(two['cycles'] / 32, 1)} | 73 / 73 |" in markdown(report)
+    ((_, figure),) = cycles_against_text(report)
+    assert list(figure.axes[1].lines[0].get_ydata()) == curve
+
+    del rows[0]["message_bytes"]
+    Path("bench.json").write_text(json.dumps(report["bench"]))
+    with pytest.raises(InputError, match=r"row 1 .* 'message_bytes'"):
+        read_bench(Path("bench.json"))
 
 
 def test_a_wrong_answer_gives_no_cycles():
