@@ -22,6 +22,7 @@ _KEYWORDS = {
     "byte",
     "cell",
     "context",
+    "end",
     "final",
     "join",
     "output",
