@@ -5,8 +5,8 @@ empty tiles around it, but several side by side stall. It has no setting for thi
 or fourth row of tiles is filled with LUTs that have no wires.
 
 It also places multipliers last, and if they are many, some land across the chip from their
-registers. So they get their sites first: in a large design from left to right, in the order of
-their names; in another around the middle, with those that share a factor side by side.
+registers. So they get their sites first: up to 64 around the middle, and more from left to right.
+In a large design they go in the order of their names; in another, by the factors that they share.
 """
 
 import json
@@ -23,7 +23,7 @@ _SPREAD = range(29_000, 55_000)
 #: From this many on, there is room to fill only every fourth row.
 _CROWDED = 37_500
 #: Enough multipliers for some to stray, and few enough to gather in two rows.
-_GATHERED = range(24, 49)
+_GATHERED = range(24, 65)
 _MIDDLE_X, _MIDDLE_ROWS = 63, (34, 58)
 
 
@@ -60,14 +60,16 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
     matches = (re.search(r"R(\d+)C(\d+):(\w+)", name) for name in names)
     tiles = sorted((int(match[2]), int(match[1]), match[3]) for match in matches if match)
     sites = [(x, y, kind[-1]) for x, y, kind in tiles if re.fullmatch("MIB_DSP[0145]", kind)]
-    if luts not in _SPREAD:
+    if multipliers in _GATHERED:
         middle = [site for site in sites if site[1] in _MIDDLE_ROWS]
-        nearest = sorted(middle, key=lambda site: abs(site[0] - _MIDDLE_X))[:multipliers]
-        return Spacing([], _named(sorted(nearest, key=lambda site: (site[1], site[0]))))
+        # Each row takes whole fours, which is what a wide product needs.
+        room = multipliers + -multipliers % 8
+        nearest = sorted(middle, key=lambda site: abs(site[0] - _MIDDLE_X))[:room]
+        sites = sorted(nearest, key=lambda site: (site[1], site[0]))[:multipliers]
     spacers = [
         f"X{x}/Y{y}/SLICE{letter}.K{half}"
         for x, y, kind in tiles
-        if kind == "PLC2" and y % (3 if luts < _CROWDED else 4) == 0
+        if luts in _SPREAD and kind == "PLC2" and y % (3 if luts < _CROWDED else 4) == 0
         for letter in "ABCD"
         for half in "01"
     ]
