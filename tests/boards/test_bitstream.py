@@ -183,7 +183,7 @@ def sites_given(tmp_path, cells, luts):
     return [after[name]["attributes"].get("BEL") for name in cells]
 
 
-@pytest.mark.parametrize(("count", "placed"), [(78, 0), (79, 79), (156, 156)])
+@pytest.mark.parametrize(("count", "placed"), [(23, 0), (60, 60), (78, 0), (79, 79), (156, 156)])
 def test_many_multipliers_get_a_site_each(tmp_path, count, placed):
     cells = {f"m{n}": {"type": "MULT18X18D", "attributes": {}} for n in range(count)}
     assert len(set(sites_given(tmp_path, cells, 30_000)) - {None}) == placed
@@ -197,6 +197,12 @@ def test_multipliers_that_share_a_factor_are_gathered_side_by_side(tmp_path):
         columns, rows = zip(*places[factor::4], strict=True)
         assert len(set(rows)) == 1
         assert max(map(int, columns)) - min(map(int, columns)) < 20
+
+
+def test_a_large_design_keeps_each_wide_product_in_one_row(tmp_path):
+    cells = {f"m{n:02}": {"type": "MULT18X18D", "attributes": {}} for n in range(60)}
+    rows = [site.split("/")[1] for site in sites_given(tmp_path, cells, 36_000)]
+    assert rows == ["Y34"] * 32 + ["Y58"] * 28
 
 
 @pytest.mark.exhaustive
