@@ -38,7 +38,9 @@ _TRANSFORMS: list[dict[str, Any]] = [
     {"q": 8380417, "butterflies": 4},
     {"n": 1024, "q": 12289, "butterflies": 4},
 ]
+_COPROCESSOR = Point.named("ml-kem+ml-dsa+sha3", slots=4)
 _BUILDS = [
+    Build(_COPROCESSOR, "ulx3s-85f"),
     Build(Point.named("frodokem-640-shake"), "ulx3s-85f"),
     Build(Point.named("frodokem-640-shake", preset="fast"), "ulx3s-85f", mhz=65),
     Build(Point.named("ml-kem-768", preset="tiny"), "icebreaker"),
@@ -57,7 +59,7 @@ def full_plan(cores: Collection[str], seeds: int) -> list[Measure | Build]:
     """Each of ``cores`` in full, or with none named the catalog. No ``seeds``, no routing."""
     points = dict.fromkeys(point for point in _points(cores) if not cores or point.core in cores)
     routed = [Point.named(entry.name) for entry in _entries(cores) if _in_full(entry, cores)]
-    routed.append(Point.named("ml-kem+ml-dsa+sha3", slots=4))
+    routed.append(_COPROCESSOR)
     routed += [Point.named(name, masked=True) for name in _ROUTED_MASKED]
     jobs: list[Measure | Build] = [Measure(p, seeds=seeds * (p in routed)) for p in points]
     if seeds:
