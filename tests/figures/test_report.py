@@ -49,8 +49,13 @@ def test_the_full_report(pqhdl, monkeypatch, tmp_path):
     assert {row["core"] for row in report["rows"]} == {
         entry.name for entry in (*catalog.CORES, *catalog.joined_cores())
     }
-    balanced, fast = (row for row in report["rows"] if "board" in row)
-    assert (balanced["preset"], fast["preset"]) == ("balanced", "fast")
+    built = {(row["core"], row["preset"]): row for row in report["rows"] if "board" in row}
+    assert built.keys() == {
+        ("frodokem-640-shake", "balanced"),
+        ("frodokem-640-shake", "fast"),
+        ("ml-kem+ml-dsa+sha3", "balanced"),
+    }
+    fast = built["frodokem-640-shake", "fast"]
     assert (fast["core"], fast["mhz"], fast["ops_per_second"]["encaps"]) == (
         "frodokem-640-shake",
         50,
