@@ -67,6 +67,7 @@ class Hasher(Pipe[data.View, Payload]):
         commands: Sequence[Command],
         lendings: Sequence[Lending] = (),
         primitives: Primitives | None = None,
+        folds: int = 1,
     ) -> None:
         self._commands, self._lendings = commands, lendings
         functions = [command["function"] for command in commands]
@@ -92,6 +93,7 @@ class Hasher(Pipe[data.View, Payload]):
                 longest_message=None if None in messages else max(messages),
                 whole_words=True,
                 endless=endless,
+                folds=folds,
             )
 
         self._suffixes = sorted({0, *(len(command["suffix"]) for command in commands)})

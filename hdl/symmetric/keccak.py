@@ -1,14 +1,21 @@
-"""The Keccak-f[1600] permutation of FIPS 202, a round per cycle."""
+"""The Keccak-f[1600] permutation of FIPS 202: a round in a cycle, or folded over several."""
 
 from functools import reduce
+from itertools import product
 from operator import xor
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ..stream.packet import split
+from ..stream.stages import choose
+from ..tables import at_least
+
 LANES = 25
 ROUNDS = 24
+#: The cycles that a round may take.
+FOLDS = (1, 2, 4, 8)
 #: The only bits that a round constant can set.
 CONSTANT_BITS = tuple(2**j - 1 for j in range(7))
 
@@ -65,11 +72,14 @@ def theta_rho_pi(m: Module, state: list[Value], *, pinned: bool = False) -> list
     return [moved[x, y] for y in range(5) for x in range(5)]
 
 
+def _chi(moved: list[Value]) -> list[Value]:
+    rows = [moved[n : n + 5] for n in range(0, LANES, 5)]
+    return [row[x] ^ (~row[(x + 1) % 5] & row[(x + 2) % 5]) for row in rows for x in range(5)]
+
+
 def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
     """One round as combinational logic."""
-    moved = theta_rho_pi(m, state, pinned=True)  # most often the smaller
-    rows = [moved[n : n + 5] for n in range(0, LANES, 5)]
-    chi = [row[x] ^ (~row[(x + 1) % 5] & row[(x + 2) % 5]) for row in rows for x in range(5)]
+    chi = _chi(theta_rho_pi(m, state, pinned=True))  # most often the smaller
     return [chi[0] ^ constant, *chi[1:]]
 
 
@@ -81,37 +91,84 @@ class KeccakState(wiring.Component):
     own. A round keeps the zero state zero if ``constant`` is zero: that loads a first block.
 
     The state has no reset, so its owner must hold ``clear`` during one.
+
+    With ``folds``, a round takes that many steps, which ``part`` counts. ``block`` and ``lanes``
+    then have that part of each lane, and ``lanes`` shows the result of the step at work.
     """
 
     clear: Signal
     step: Signal
     absorb: Signal
     constant: Signal
+    part: Signal
     block: list[Signal]
     lanes: list[Signal]
 
-    def __init__(self, *, lanes_in: int, lanes_out: int) -> None:
+    def __init__(self, *, lanes_in: int, lanes_out: int, folds: int = 1) -> None:
+        self._folds, self._width = folds, 64 // folds
         super().__init__(
             {
                 "clear": In(1, init=1),
                 "step": In(1),
                 "absorb": In(1, init=1),
                 "constant": In(len(CONSTANT_BITS)),
-                "block": In(64).array(lanes_in),
-                "lanes": Out(64).array(lanes_out),
+                "part": In(range(folds)),
+                "block": In(self._width).array(lanes_in),
+                "lanes": Out(self._width).array(lanes_out),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        state: list[Value] = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(LANES)]
-        result = keccak_round(m, state, spread_constant(self.constant))
-        for n, lane in enumerate(self.block):
-            result[n] ^= Mux(self.absorb, lane, 0)
-
+        state, following = self._folded(m) if self._folds > 1 else self._whole(m)
         with m.If(self.clear):
             m.d.sync += [lane.eq(0) for lane in state]
         with m.Elif(self.step):
-            m.d.sync += [lane.eq(value) for lane, value in zip(state, result, strict=True)]
-        m.d.comb += [port.eq(lane) for port, lane in zip(self.lanes, state, strict=False)]
+            m.d.sync += [lane.eq(value) for lane, value in zip(state, following, strict=True)]
         return m
+
+    def _absorbed(self, lanes: list[Value]) -> list[Value]:
+        pairs = zip(lanes, self.block, strict=False)
+        return [lane ^ Mux(self.absorb, new, 0) for lane, new in pairs] + lanes[len(self.block) :]
+
+    def _whole(self, m: Module) -> tuple[list[Signal], list[Value]]:
+        """The registers, and what a step makes of them."""
+        state = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(LANES)]
+        m.d.comb += [port.eq(lane) for port, lane in zip(self.lanes, state, strict=False)]
+        return state, self._absorbed(keccak_round(m, [*state], spread_constant(self.constant)))
+
+    def _folded(self, m: Module) -> tuple[list[Signal], list[Value]]:
+        """The same, with the state held after theta, in shift registers that do rho by delay.
+
+        A lane that turns by r bits is r bits longer. Its last r bits are wanted first, so they
+        leave early, from a tap.
+        """
+        width, last = self._width, self.part.all()
+        lines, moved = [], {}
+        for y, x in product(range(5), repeat=2):
+            turn = ROTATIONS[x, y]
+            lines.append(line := Signal(64 + turn, name=f"lane{x + 5 * y}", reset_less=True))
+            moved[y + 5 * ((2 * x + 3 * y) % 5)] = lane = Signal(width, name=f"moved{x}{y}")
+            m.d.comb += lane.eq(line)
+            for bit in range(min(width, turn)):
+                with m.If(~at_least(Cat(self.part, 0), -((bit - turn) // width))):
+                    m.d.comb += lane[bit].eq(line[64 + bit])
+
+        chi = _chi([moved[n] for n in range(LANES)])
+        chi[0] ^= choose(self.part, split(spread_constant(self.constant), width))
+        result = [Signal(width, name=f"result{n}") for n in range(LANES)]
+        parity, carried = [Signal(width, name=f"parity{x}") for x in range(5)], Signal(5)
+        m.d.comb += [
+            *(lane.eq(value) for lane, value in zip(result, self._absorbed(chi), strict=True)),
+            *(port.eq(lane) for port, lane in zip(self.lanes, result, strict=False)),
+            *(column.eq(reduce(xor, result[x::5])) for x, column in enumerate(parity)),
+        ]
+        m.d.sync += carried.eq(Mux(last, 0, Cat(column[-1] for column in parity)))
+
+        following = []
+        for n, line in enumerate(lines):
+            left, right = parity[(n - 1) % 5], parity[(n + 1) % 5]
+            theta = result[n] ^ left ^ Cat(carried[(n + 1) % 5], right[:-1])
+            # Bit 0 went in before the parity of bit 63 was known.
+            following.append(Cat(line[width:], theta) ^ (last & right[-1]) << len(line) - 64)
+        return lines, following

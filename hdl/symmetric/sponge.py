@@ -3,24 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal
 from amaranth.lib import data
-from amaranth.lib.wiring import In, Out
 
-from ..stream.packet import BEAT, FULL_KEEP, WORD, WORD_BYTES, byte_mask, with_marker, word_count
-from ..stream.pipe import Consumer, Producer, RequestPipe
-from ..stream.stages import (
-    Stream,
-    buffered,
-    choose,
-    choose_registered,
-    fires,
-    forward,
-    new_stream,
-    register,
-    stream_in,
-)
+from ..stream.packet import BEAT, WORD_BYTES, word_count
+from ..stream.pipe import RequestPipe
+from ..stream.stages import choose, forward
 from .keccak import LANES, ROUND_CONSTANTS, ROUNDS, KeccakState
+from .sponge_buffers import Inlet, Outlet
 
 
 @dataclass(frozen=True)
@@ -79,6 +69,8 @@ class Sponge(RequestPipe[data.View, data.View]):
     takes a cycle a round with the transfers hidden, and a message takes 2 more. The next message
     may come in while this digest goes out. All the functions must have the same rounds.
 
+    With ``folds``, a round takes that many cycles, and so does a word, in much less logic.
+
     Two promises save logic: that no message is longer than ``longest_message`` bytes, and with
     ``whole_words``, that every ``length`` is a positive multiple of 8.
 
@@ -102,8 +94,10 @@ class Sponge(RequestPipe[data.View, data.View]):
         whole_words: bool = False,
         endless: bool = False,
         pausing: bool = False,
+        folds: int = 1,
     ) -> None:
-        self._whole_words, self._pausing = whole_words, pausing
+        assert folds == 1 or not pausing, "a folded state shows only while it is permuted"
+        self._whole_words, self._pausing, self._folds = whole_words, pausing, folds
         self.functions = tuple(functions)
         self._lanes_out = LANES if pausing else max(function.lanes for function in functions)
         self._lanes_in = self._lanes_out
@@ -113,25 +107,31 @@ class Sponge(RequestPipe[data.View, data.View]):
         super().__init__(self._request, BEAT, BEAT)
 
     def elaborate(self, platform: object) -> Module:
-        m = Module()
-        inlet = _Inlet(self.functions, self._request, self._lanes_in)
-        state = KeccakState(lanes_in=self._lanes_out, lanes_out=self._lanes_out)
-        outlet = _Outlet(self._lanes_out, self._whole_words)
+        m, folds = Module(), self._folds
+        rates, suffixes = [f.lanes for f in self.functions], [f.suffix for f in self.functions]
+        inlet = Inlet(rates, suffixes, self._request, lanes=self._lanes_in, folds=folds)
+        state = KeccakState(lanes_in=self._lanes_out, lanes_out=self._lanes_out, folds=folds)
+        outlet = Outlet(lanes=self._lanes_out, whole_words=self._whole_words, folds=folds)
         m.submodules.inlet, m.submodules.state, m.submodules.outlet = inlet, state, outlet
         forward(m, self.request, inlet.request)
         forward(m, self.i, inlet.i)
         forward(m, outlet.o, self.o)
+        part = Signal(range(folds), init=folds - 1)
+        m.d.sync += part.eq(part + 1)
         m.d.comb += [
-            inlet.taken.eq(state.absorb),
+            state.part.eq(part),
+            inlet.absorbed.eq(state.absorb),
+            *(buffer.last_part.eq(part.all()) for buffer in (inlet, outlet)),
             *(a.eq(b) for a, b in zip(state.block, inlet.block, strict=True)),
             *(a.eq(b) for a, b in zip(outlet.block, state.lanes, strict=True)),
         ]
-        self._schedule(m, inlet, state, outlet)
+        with m.If(part.all()):
+            self._schedule(m, inlet, state, outlet)
         return m
 
-    def _schedule(self, m: Module, inlet: "_Inlet", state: KeccakState, outlet: "_Outlet") -> None:
-        """Decide each cycle's work a cycle early: the controls drive 1600 flip-flops each."""
-        job = Signal(self._request)
+    def _schedule(self, m: Module, inlet: Inlet, state: KeccakState, outlet: Outlet) -> None:
+        """Decide each round's work a cycle early: the controls drive 1600 flip-flops each."""
+        job, folded = Signal(self._request), self._folds > 1
         rate = choose(job.function, [Const(function.rate) for function in self.functions])
         absorbing, squeezing_more = Signal(), Signal()
         (rounds,) = {function.rounds for function in self.functions}
@@ -167,14 +167,15 @@ class Sponge(RequestPipe[data.View, data.View]):
                 with m.If(next_round == rounds - 2):
                     m.next = "LAST_ROUND"
             with m.State("LAST_ROUND"):
-                with m.If(~absorbing):
-                    m.d.sync += [state.step.eq(1), next_round.eq(0)]
+                # A folded state is copied as this round makes it, and a whole one afterwards.
+                with m.If(~absorbing & (outlet.empty | (not folded))):
+                    m.d.sync += [state.step.eq(1), next_round.eq(0), outlet.copy.eq(folded)]
                     m.next = "SQUEEZE"
-                with m.Elif(inlet.full):
+                with m.Elif(absorbing & inlet.full):
                     absorb()
             with m.State("SQUEEZE"), m.If(outlet.empty):
                 m.d.sync += [
-                    outlet.copy.eq(1),
+                    outlet.copy.eq(not folded),
                     outlet.begun.eq(1),
                     outlet.size.eq(Mux(more, rate, job.length)),
                     outlet.closes.eq(~more),
@@ -189,162 +190,3 @@ class Sponge(RequestPipe[data.View, data.View]):
                 with m.Else():
                     m.d.sync += state.clear.eq(1)
                     m.next = "EMPTY"
-
-
-class _Inlet(Consumer[data.View]):
-    """Pads a message and gathers it into blocks. ``taken`` empties the buffer."""
-
-    request: Stream[data.View]
-    job: data.View
-    block: list[Signal]
-    full: Signal
-    closes: Signal
-    taken: Signal
-
-    def __init__(
-        self, functions: Sequence[SpongeFunction], request: data.StructLayout, lanes: int
-    ) -> None:
-        self._functions, self._lanes = functions, lanes
-        self._pausing = "suspends" in request.members
-        super().__init__(
-            BEAT,
-            request=stream_in(request),
-            job=Out(request),
-            block=Out(64).array(max(lanes, *(function.lanes for function in functions))),
-            full=Out(1),
-            closes=Out(1),
-            taken=In(1),
-        )
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        word = self._pad(m)
-        m.d.comb += word.ready.eq(~self.full)
-
-        # One enable for each lane and a reset for all: the buffer takes no logic.
-        lanes = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(self._lanes)]
-        cursor = Signal(self._lanes, init=1)
-        block_ends = [Cat(cursor[f.lanes - 1 : f.lanes]).any() for f in self._functions]
-        filled, padded = choose(self.job.function, block_ends), self.closes
-        if self._pausing:
-            filled, padded = Mux(self.job.resumes, cursor[-1], filled), padded & ~self.job.suspends
-            with m.If(self.taken):
-                m.d.sync += self.job.resumes.eq(0)
-        with m.If(fires(word)):
-            m.d.sync += [
-                cursor.eq(cursor << 1),
-                self.full.eq(word.payload.last | filled),
-                self.closes.eq(word.payload.last),
-            ]
-            for lane, chosen in zip(lanes, cursor, strict=True):
-                with m.If(chosen):
-                    m.d.sync += lane.eq(word.payload.data)
-        with m.If(self.taken):
-            m.d.sync += [cursor.eq(1), self.full.eq(0), self.closes.eq(0)]
-            m.d.sync += [lane.eq(0) for lane in lanes]
-
-        block: list[Value] = [*lanes, *[Const(0, 64)] * (len(self.block) - len(lanes))]
-        for index, function in enumerate(self._functions):
-            block[function.lanes - 1] ^= (padded & (self.job.function == index)) << 63
-        m.d.comb += [port.eq(lane) for port, lane in zip(self.block, block, strict=True)]
-        return m
-
-    def _pad(self, m: Module) -> Stream[data.View]:
-        """The message with its suffix byte, which needs a new word if the last one is full."""
-        padded, word = new_stream(WORD, "padded"), new_stream(WORD, "word")
-        register(m, padded, word)
-        beat = self.i.payload
-        keep = Signal(WORD_BYTES)
-        suffix = choose(self.job.function, [Const(f.suffix, 8) for f in self._functions])
-        m.d.comb += [
-            padded.payload.last.eq(~keep[-1]),
-            padded.payload.data.eq(with_marker(beat.data, keep, suffix)),
-        ]
-        if self._pausing:
-            with m.If(self.job.suspends):
-                m.d.comb += padded.payload.last.eq(beat.last)
-        with m.FSM(name="phase"):
-            with m.State("IDLE"):
-                m.d.comb += self.request.ready.eq(1)
-                with m.If(self.request.valid):
-                    m.d.sync += self.job.eq(self.request.payload)
-                    m.next = "MESSAGE"
-            with m.State("MESSAGE"):
-                m.d.comb += [
-                    keep.eq(Mux(beat.last, beat.keep, FULL_KEEP)),
-                    padded.valid.eq(self.i.valid),
-                    self.i.ready.eq(padded.ready),
-                ]
-                with m.If(fires(self.i) & beat.last):
-                    m.next = "PADDED"
-                    with m.If(keep[-1]):
-                        m.next = "SUFFIX"
-                    if self._pausing:
-                        with m.If(self.job.suspends):
-                            m.next = "PADDED"
-            with m.State("SUFFIX"):
-                m.d.comb += padded.valid.eq(1)
-                with m.If(padded.ready):
-                    m.next = "PADDED"
-            with m.State("PADDED"), m.If(self.taken & self.closes):
-                m.next = "IDLE"
-        return word
-
-
-class _Outlet(Producer[data.View]):
-    """Holds the rate as it was at ``copy``. Once ``begun``, it gives ``size`` bytes of it."""
-
-    block: list[Signal]
-    copy: Signal
-    begun: Signal
-    size: Signal
-    closes: Signal
-    empty: Signal
-
-    def __init__(self, lanes: int, whole_words: bool) -> None:
-        self._whole_words = whole_words
-        super().__init__(
-            BEAT,
-            block=In(64).array(lanes),
-            copy=In(1, init=1),
-            begun=In(1),
-            size=In(range(lanes * WORD_BYTES + 1)),
-            closes=In(1),
-            empty=Out(1),
-        )
-
-    def elaborate(self, platform: object) -> Module:
-        m = Module()
-        lanes = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(len(self.block))]
-        index, words_after = Signal(range(len(lanes))), Signal(range(len(lanes)))
-        word = new_stream(data.StructLayout({"keep": WORD_BYTES, "last": 1}), "word")
-        picked = buffered(m, "buffer", self.o)
-        lane = choose_registered(m, "group", index, lanes, picked.ready)
-        framing = Signal.like(word.payload)
-        m.d.comb += [
-            word.ready.eq(picked.ready),
-            picked.payload.eq(Cat(lane & byte_mask(framing.keep), framing)),
-        ]
-        with m.If(picked.ready):
-            m.d.sync += [picked.valid.eq(word.valid), framing.eq(word.payload)]
-
-        ends = words_after == 0
-        short = Signal(WORD_BYTES)  # the bytes that the block's last word lacks
-        keep = ~(short & ends.replicate(WORD_BYTES))
-        m.d.comb += [
-            self.empty.eq(~word.valid),
-            word.payload.keep.eq(keep),
-            word.payload.last.eq(ends & self.closes),
-        ]
-        with m.If(self.copy):
-            m.d.sync += [lane.eq(port) for lane, port in zip(lanes, self.block, strict=True)]
-        with m.If(self.begun):
-            m.d.sync += [word.valid.eq(1), index.eq(0), words_after.eq(self.size[3:] - 1)]
-            if not self._whole_words:
-                tail = self.size[:3]
-                m.d.sync += short.eq(0)
-                with m.If(tail.any() | ~self.size.any()):
-                    m.d.sync += [words_after.eq(self.size[3:]), short.eq(FULL_KEEP << tail)]
-        with m.Elif(fires(word)):
-            m.d.sync += [index.eq(index + 1), words_after.eq(words_after - 1), word.valid.eq(~ends)]
-        return m

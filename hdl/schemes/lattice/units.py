@@ -54,6 +54,7 @@ class LatticeUnits:
     butterflies: int
     memories: str
     keccaks: int = 1
+    folds: int = 1
 
     @property
     def expanders(self) -> list[str]:
@@ -102,7 +103,7 @@ class LatticeUnits:
     def hasher(self, primitives: Primitives | None = None) -> Row:
         def build(need: Need) -> Hasher:
             lends = any(MATRIX in step.commands for step in need.steps)
-            return Hasher(need.commands, self._lendings() * lends, primitives)
+            return Hasher(need.commands, self._lendings() * lends, primitives, self.folds)
 
         return Row(build, after=[MATRIX], thread=HASH, public=True)
 

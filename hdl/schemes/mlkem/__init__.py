@@ -8,6 +8,7 @@ from ...errors import InputError
 from ...machine.machine import Blueprint, Machine
 from ...options import Option
 from ...stream.protocol import Operation, by_set
+from ...symmetric.keccak import FOLDS
 from ..lattice.entry import options, presets, with_masked
 from ..lattice.units import LatticeUnits
 from .floor import floor
@@ -18,11 +19,18 @@ from .units import SERIAL, table
 
 _OPTIONS = (
     *options(8),
+    Option("keccaks", (1, 2), "Keccak cores"),
+    Option("folds", FOLDS, "cycles that a round of Keccak takes"),
     Option("datapath", ("parallel", "serial"), "serial is the smallest, and has no other options"),
 )
-_SERIAL = {"lanes": 1, "butterflies": 1, "memories": "bram", "datapath": "serial"}
+_LEAST = {"lanes": 1, "butterflies": 1, "memories": "bram", "keccaks": 1}
+_SERIAL = {**_LEAST, "folds": 1, "datapath": "serial"}
 SIZES = ((1, 2), (4, 4), (8, 16))
-_PRESETS = {"tiny": _SERIAL, **presets(SIZES, datapath=["parallel"] * 3)}
+_PRESETS = {
+    "tiny": _SERIAL,
+    "compact": {**_LEAST, "folds": 8, "datapath": "parallel"},
+    **presets(SIZES, keccaks=(1, 1, 2), folds=[1] * 3, datapath=["parallel"] * 3),
+}
 MASKED_SIZES = ((1, 2), (2, 4), (4, 8))
 _SETS = {p.name.lower(): p for p in PARAMETER_SETS}
 
@@ -40,12 +48,14 @@ def blueprint(
     lanes: int,
     butterflies: int,
     memories: str,
+    keccaks: int = 1,
+    folds: int = 1,
     datapath: str = "",
 ) -> Blueprint:
     if datapath == "serial":
         return Blueprint(lambda op: SerialMlKem(_SETS[op.set]), SERIAL)
     sets, masked = [_SETS[name] for name in by_set(operations)], bool(operations[0].plain)
-    units = table(LatticeUnits(sets, masked, lanes, butterflies, memories))
+    units = table(LatticeUnits(sets, masked, lanes, butterflies, memories, keccaks, folds))
     on_load = butterflies > 4 and not masked
     return Blueprint(lambda op: MlKem(_SETS[op.set], hashes_on_load=on_load), units)
 

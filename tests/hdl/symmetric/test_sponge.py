@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pqhdl.hdl.symmetric.keccak import FOLDS
 from pqhdl.hdl.symmetric.sponge import FIPS_202, SHAKE128, Sponge
 from support.digests import run_digests
 from support.vectors import vector_files
@@ -54,8 +55,23 @@ def test_transfers_hide_behind_the_permutation():
     assert total(1, 1, messages=5) - alone == 4 * 26
 
 
-def test_small_input_buffer():
-    dut = Sponge([SHAKE128], longest_message=23, whole_words=True)
+@pytest.mark.parametrize("folds", FOLDS[1:])
+def test_folded(folds):
+    sizes = [("shake128", 168, 337), ("sha3-256", 135, 0), ("shake256", 0, 3), ("sha3-512", 150, 0)]
+    jobs = [job(name, random.Random(size).randbytes(size), out) for name, size, out in sizes]
+    assert run(jobs, Sponge(folds=folds), stall=0.5)[0] == [reference(*job) for job in jobs]
+
+
+def test_folded_transfers_hide_too():
+    def total(blocks):
+        return run([("shake128", bytes(168 * blocks - 1), 168 * blocks)], Sponge(folds=4))[1][-1]
+
+    assert total(3) - total(1) == 4 * 4 * 24
+
+
+@pytest.mark.parametrize("folds", [1, 4])
+def test_small_input_buffer(folds):
+    dut = Sponge([SHAKE128], longest_message=23, whole_words=True, folds=folds)
     jobs = [("shake128", bytes(range(size)), 200) for size in (0, 8, 18, 23)]
     assert run(jobs, dut, stall=0.3)[0] == [reference(*job) for job in jobs]
 
