@@ -53,8 +53,13 @@ def montgomery_product(
         reduced = _by_additions(m, name, modulus, product)
     else:
         first, second = modulus.digits
-        half = clear_digit(modulus, product, first)[: 2 * bits - first + 1]
-        reduced = clear_digit(modulus, staged(m, f"{name}_half", half.as_signed()), second)
+        half = clear_digit(modulus, product, first)[: 2 * bits - first + 1].as_signed()
+        if modulus.reduction is Reduction.TABLES and not unhurried:
+            # The next digit is known early, so its table does not delay the two sums that follow.
+            multiple = staged(m, f"{name}_multiple", _multiple(modulus, half[:second]))
+            reduced = staged(m, f"{name}_half", half.shift_right(second)) - multiple
+        else:
+            reduced = clear_digit(modulus, staged(m, f"{name}_half", half), second)
     for _ in range(unhurried + modulus.is_split):
         reduced = staged(m, f"{name}_reduced", reduced[: bits + 1])
     return staged(m, name, wrap(modulus, reduced))
@@ -93,11 +98,16 @@ def _in_parts(m: Module, name: str, a: Value, b: Value) -> Value:
 
 def clear_digit(modulus: Modulus, value: Value, digit: int) -> Value:
     """Take away the multiple of q that makes ``value``'s low bits zero, and drop them."""
-    q, low = modulus.q, value[:digit]
+    return value.shift_right(digit) - _multiple(modulus, value[:digit])
+
+
+def _multiple(modulus: Modulus, low: Value) -> Value:
+    """The multiple of q that ends in the bits ``low``, without them."""
+    q, digit = modulus.q, len(low)
     if modulus.reduction is Reduction.SHIFTS:
-        return value.shift_right(digit) - times_constant(low, q >> digit)
+        return times_constant(low, q >> digit)
     inverse = pow(q, -1, 1 << digit)
-    return value.shift_right(digit) - lookup(low, lambda n: n * inverse % (1 << digit) * q >> digit)
+    return lookup(low, lambda n: n * inverse % (1 << digit) * q >> digit)
 
 
 class ModularUnit(Pipe[data.View, data.View]):

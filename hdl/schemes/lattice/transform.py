@@ -96,9 +96,10 @@ class TransformProgram(Algebra, ABC):
         digest = self.hash(t.g, m + h, 2 * SEED_BYTES + t.confirmation, prefix=t.g_prefix)
         return digest.split(SEED_BYTES, SEED_BYTES)
 
-    def _give_keys(self, pk: Bytes, secret: Bytes, z: Bytes) -> None:
-        """The public key is hashed when it goes out again, since the hash was lent to make it."""
-        self.give(pk, secret)
+    def _give_keys(self, pk: Bytes, secret: Bytes, z: Bytes, *, early: int = 0) -> None:
+        """The hash may be lent out until the public key's ``early`` bytes have been made."""
+        first, rest = pk.split(early)
+        self.give(first)
         h = self.hash(self._transform.h, pk, SEED_BYTES)
-        self.give(pk, along=True)
-        self.give(h, z)
+        self.give(rest, along=True)
+        self.give(secret, pk, h, z)

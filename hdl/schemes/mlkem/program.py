@@ -1,9 +1,11 @@
 """ML-KEM, as in FIPS 203. Kyber has the same keys and encryption, in another transform."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice
 
 from ...program.algebra import Polynomial
+from ...program.names import MATRIX
 from ...program.values import Bytes
 from ...stream.protocol import Status
 from ..lattice.parameters import SEED_BYTES
@@ -15,8 +17,9 @@ RANGE_CHECK = "range_check"
 
 
 class Kyber(TransformProgram):
-    def __init__(self, parameters: Parameters) -> None:
+    def __init__(self, parameters: Parameters, expander: str = MATRIX) -> None:
         super().__init__(parameters.ring, parameters.transform)
+        self._expander, self._lends = expander, expander == MATRIX
         self._p, self._k, self._functions = parameters, parameters.k, parameters.symmetric
         #: What follows d, in the hash that gives a key's seeds.
         self._key_suffix = b""
@@ -33,7 +36,8 @@ class Kyber(TransformProgram):
         s = Bytes.join(self.encode(entry, self._whole) for entry in s_hat)
         products = self.times(self._matrix(rho, transposed=False), self.hold(s_hat))
         t = Bytes.join(self.encode(a_s + self.ntt(e.pop(0)), self._whole) for a_s in products)
-        self._give_keys(self.declassify(t, "it is the public key") + rho, s, z)
+        early = self._p.packed(self._whole) * (k - 1) * self._lends
+        self._give_keys(self.declassify(t, "it is the public key") + rho, s, z, early=early)
 
     def encrypt(self, pk: Bytes, m: Bytes, r: Bytes) -> Bytes:
         t, rho = pk.split(self._p.vector_bytes)
@@ -70,15 +74,15 @@ class Kyber(TransformProgram):
 
     def _matrix(self, rho: Bytes, transposed: bool) -> list[list[Polynomial]]:
         k = self._k
-        entries = self.uniform(rho, k * k, transposed=transposed, grid=(k, range(k)))
+        entries = self.uniform(rho, k * k, self._expander, transposed=transposed, grid=(k, range(k)))
         return [entries[n : n + k] for n in range(0, k * k, k)]
 
 
 class MlKem(Kyber):
     """If ``hashes_on_load``, decryption is too quick to hide the hashes of key and ciphertext."""
 
-    def __init__(self, parameters: Parameters, *, hashes_on_load: bool = False) -> None:
-        super().__init__(parameters)
+    def __init__(self, parameters: Parameters, expander: str = MATRIX, *, hashes_on_load: bool = False) -> None:
+        super().__init__(parameters, expander)
         self._key_suffix, self._on_load = bytes([parameters.k]), hashes_on_load
 
     def encaps(self, pk: Bytes, coins: Bytes) -> None:
@@ -100,13 +104,17 @@ class MlKem(Kyber):
         digests = [
             self.hash(functions.h, each, SEED_BYTES, along=self._on_load) for each in unchecked
         ]
-        rejection = self.hash(functions.kdf, z + ct, SEED_BYTES, along=self._on_load)
+        # A hash that makes the matrix must do all else first. Another is idle during encryption.
+        reject = partial(self.hash, functions.kdf, z + ct, SEED_BYTES, along=self._on_load)
+        rejection = reject() if self._lends else None
         for digest in digests:
             self.refuse_if(self.differs(h, digest), Status.BAD_KEY)
         self.accept()
-        t_hat = list(self.decode_vector(t, self._k))
+        t_hat = list(self.decode_vector(t, self._k, along=not (self._lends or self.in_slot)))
         key, r, _ = self._derive(m, h)
-        self.compare(ct, self._encrypt(t_hat, rho, m, r))
+        again = self._encrypt(t_hat, rho, m, r)
+        rejection = rejection or reject()
+        self.compare(ct, again)
         self.give(self.select(key, rejection))
 
     def check_key(self, secret_key: Bytes) -> None:

@@ -19,7 +19,9 @@ from .serial_program import CALCULATOR
 def table(units: LatticeUnits) -> Table:
     # The steps of several sets would take hundreds of LUTs, and such a core has RAM to spare.
     spends = units.memories == "bram" and len(set(units.sets)) > 1
-    shared = replace(units.table(block_rom=spends), logic_rom_bits=logic_rom_bits(spends))
+    # So would the twiddles of many butterflies, and they would set the clock.
+    twiddles_in_block = spends or (units.butterflies > 2 and not units.masked)
+    shared = replace(units.table(block_rom=twiddles_in_block), logic_rom_bits=logic_rom_bits(spends))
     return shared.having({RANGE_CHECK: Row(lambda _: RangeCheck(RING.modulus), public=True)})
 
 
