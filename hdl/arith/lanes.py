@@ -69,6 +69,10 @@ class LaneGrid:
         return data.ArrayLayout(self.entry_bits, QUAD)
 
     @property
+    def tile(self) -> data.ArrayLayout:
+        return data.ArrayLayout(self.quad, self.rows)
+
+    @property
     def secret_quad(self) -> data.ArrayLayout:
         return data.ArrayLayout(self.secret, QUAD)
 

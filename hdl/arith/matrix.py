@@ -15,6 +15,7 @@ from ..stream.stages import (
     choose_registered,
     delayed,
     elements,
+    fires,
     forward,
     new_stream,
     padded,
@@ -29,14 +30,8 @@ from .walk import MatrixOp, Walk
 
 #: Cycles from a step's issue to its factors at the lanes: the secret's RAM, then a register.
 _FETCH = 2
-
-
-def partial_sums(grid: LaneGrid) -> int:
-    """Copies of the 8 x 8 result that ``LEFT_NARROW`` rotates through, to be added up after.
-
-    A sum cannot be read again until it has been written back, and rows this short come sooner.
-    """
-    return -(-(grid.latency + 1) // (SECRET_ROWS // QUAD * grid.cycles_per_quad))
+#: The quads in a row of the border.
+_BORDER = SECRET_ROWS // QUAD
 
 
 class MatrixUnit(Pipe[data.View, data.View]):
@@ -51,14 +46,14 @@ class MatrixUnit(Pipe[data.View, data.View]):
     Only the logic of ``ops`` is built.
     """
 
-    tiles: list[Stream[data.View]]
+    tiles: Stream[data.View]
     products: Stream[data.View]
 
     def __init__(
         self, grid: LaneGrid, *, n: int, quads: int, ops: Collection[MatrixOp], style: str
     ) -> None:
         """S has ``n`` columns, and T has ``quads`` quads in a row."""
-        self._grid, self._ops = grid, ops
+        self._grid, self._ops, self._n = grid, ops, n
 
         def ram(quad: data.ArrayLayout, columns: int) -> Ram:
             width, depth = quad.size * grid.banks, columns * grid.phases
@@ -80,7 +75,7 @@ class MatrixUnit(Pipe[data.View, data.View]):
             grid.quad,
             control=In(control(self._command)),
             wipe=In(WIPE),
-            tiles=stream_in(grid.quad).array(grid.rows),
+            tiles=stream_in(grid.tile),
             products=stream_out(grid.quad),
         )
 
@@ -121,19 +116,41 @@ class MatrixUnit(Pipe[data.View, data.View]):
 
     def _gather_tile(self, m: Module, walk: Walk) -> Stream[data.View]:
         """The next quad of each row of X. The rows that ``i`` does not fill are zero."""
-        layout = data.ArrayLayout(self._grid.quad, self._grid.rows)
-        offered, tile = new_stream(layout, "offered"), new_stream(layout, "tile")
+        offered, tile = (new_stream(self._grid.tile, name) for name in ("offered", "tile"))
         register(m, offered, tile)
-        with m.If(walk.tiled):
-            whole = Cat(row.valid for row in self.tiles).all()
-            m.d.comb += [
-                offered.valid.eq(whole),
-                offered.payload.eq(Cat(row.payload for row in self.tiles)),
-                *(row.ready.eq(offered.ready & whole) for row in self.tiles),
-            ]
+        bordering, counted = Signal(), Signal(range(self._n // QUAD + _BORDER))
+        with m.If(walk.tiled & ~bordering):
+            forward(m, self.tiles, offered)
         with m.Else():
             forward(m, self.i, offered, padded(self.i.payload, offered))
+        if MatrixOp.LEFT_BORDERED not in self._ops:
+            return tile
+        bordered = walk.doing(MatrixOp.LEFT_BORDERED)
+        with m.If(fires(offered) & bordered):
+            m.d.sync += counted.eq(counted + 1)
+            with m.If(counted == self._n // QUAD - 1):
+                m.d.sync += bordering.eq(1)
+            with m.If(bordering & counted[0]):
+                m.d.sync += [counted.eq(0), bordering.eq(0)]
+        if self._grid.rows > 1:
+            with m.If(bordered):
+                self._gather_border(m, offered, bordering, counted[0])
         return tile
+
+    def _gather_border(
+        self, m: Module, offered: Stream[data.View], bordering: Value, second: Value
+    ) -> None:
+        """Its rows come while the tiles beside them pass, so that it too takes a step a tile."""
+        quads = Signal(data.ArrayLayout(self._grid.quad, _BORDER * self._grid.rows), name="border")
+        filled = Signal(len(quads))
+        leaves = bordering & filled[-1] & offered.ready
+        m.d.comb += self.i.ready.eq(~filled[-1])
+        with m.If(bordering):
+            m.d.comb += offered.valid.eq(filled[-1])
+            m.d.comb += offered.payload.eq(Cat(elements(quads)[::_BORDER]))
+        with m.If(fires(self.i) | leaves):
+            m.d.sync += quads.eq(Cat(*elements(quads)[1:], self.i.payload))
+            m.d.sync += filled.eq(Mux(leaves & second, 0, Cat(1, filled)))
 
     def _feed_entries(
         self, m: Module, walk: Walk, tile: Stream[data.View], lanes: Lanes
@@ -154,7 +171,7 @@ class MatrixUnit(Pipe[data.View, data.View]):
         self, m: Module, walk: Walk, lanes: Lanes, issued: Value, quad: data.View
     ) -> None:
         grid, ram = self._grid, self._secret
-        right, left = walk.doing(MatrixOp.RIGHT), walk.doing(MatrixOp.LEFT, MatrixOp.LEFT_NARROW)
+        right, left = walk.doing(MatrixOp.RIGHT), walk.doing(MatrixOp.LEFT, MatrixOp.LEFT_BORDERED)
         m.d.comb += [
             ram.read_enable.eq(1),
             ram.read_address.eq(Cat(walk.phase, Mux(left, walk.row[2:], walk.column))),

@@ -18,11 +18,11 @@ class MatrixOp(enum.Enum, shape=3):
     ADD = 3  # T += X
     SUBTRACT = 4  # T -= X
     LEFT = 5  # T += S X
-    LEFT_NARROW = 6  # the same for an X of eight columns, spread over partial sums
+    LEFT_BORDERED = 6  # the same for tiles of X, with eight more columns that come row by row
     RIGHT = 7  # give X S^T
 
 
-_PRODUCTS = (MatrixOp.LEFT, MatrixOp.LEFT_NARROW, MatrixOp.RIGHT)
+_PRODUCTS = (MatrixOp.LEFT, MatrixOp.LEFT_BORDERED, MatrixOp.RIGHT)
 
 
 class Walk(wiring.Component):
@@ -94,9 +94,8 @@ class Walk(wiring.Component):
         m.d.comb += self.ready.eq(self.active & ~resting.any() & ~held_back)
 
         # A row has two quads at least, so these flags have a step's time to follow the counters.
-        wraps, final_row = Signal(), Signal()
+        wraps, final_row = self.ends_row, Signal()
         m.d.sync += final_row.eq(self.row == job.last_row)
-        m.d.comb += self.ends_row.eq(Mux(self.doing(MatrixOp.LEFT_NARROW), self.column[0], wraps))
 
         if grid.phases == 1:
             m.d.comb += self.ends_quad.eq(1)
@@ -124,7 +123,7 @@ class Walk(wiring.Component):
                 # Rows begin on even quads and end on odd ones.
                 wraps.eq(Cat(~self.column[0], self.column[1:]) == job.last),
             ]
-            with m.If(self.ends_row):
+            with m.If(wraps):
                 m.d.sync += [
                     self.row.eq(self.row + Mux(job.tiled, Const(grid.rows), 1)),
                     self.active.eq(~final_row),

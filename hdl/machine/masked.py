@@ -177,8 +177,5 @@ class MaskedParts:
         inlets = [(name, name) for name in sorted(given_names)]
         for source, sink in inlets + [e for e in public.links() if owner(e[1]) not in public.units]:
             given, sinks = public.source(source), self._sinks(sink)
-            for port, *ports in (
-                zip(given, *sinks, strict=True) if isinstance(given, list) else [(given, *sinks)]
-            ):
-                split(m, port, ports)
-                m.d.comb += [each.payload.eq(port.payload) for each in ports]
+            split(m, given, sinks)
+            m.d.comb += [each.payload.eq(given.payload) for each in sinks]

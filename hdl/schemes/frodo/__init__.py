@@ -30,8 +30,10 @@ def _build(
     grid = LaneGrid(
         lanes=lanes, entry_bits=level.entry_bits, secret_bits=secret_bits, multipliers=multipliers
     )
-    program = Frodo(p, grid)
-    units = table(p, grid, program.accumulator_quads, masked=masked, memories=memories)
+    encrypts = any(op.name in ("encaps", "decaps") for op in operations)
+    late_errors = p.generator != "shake" and encrypts and not masked
+    program = Frodo(p, grid, late_errors=late_errors)
+    units = table(p, grid, masked=masked, late_errors=late_errors, memories=memories)
     return Machine(operations, lambda _: program, units)
 
 

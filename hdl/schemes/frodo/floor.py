@@ -4,6 +4,7 @@ from ...arith.lanes import LaneGrid
 from ...symmetric.keccak import ROUNDS
 from ...symmetric.sponge import SHAKE128
 from .parameters import NBAR, SEED_A_BYTES, Parameters
+from .rows import generator_count
 
 
 def floor(p: Parameters, lanes: int) -> dict[str, int]:
@@ -26,7 +27,7 @@ def floor(p: Parameters, lanes: int) -> dict[str, int]:
     if p.generator == "shake":
         matrix = n * SHAKE128.permutations(2 + SEED_A_BYTES, 2 * n)
         grid = LaneGrid(lanes=lanes, entry_bits=level.entry_bits, secret_bits=level.secret_bits)
-        cores = grid.rows
+        cores = generator_count(p.generator, grid)
     return {
         name: max(products // lanes, (matrix + permutations) * ROUNDS // cores)
         for name, (products, permutations) in work.items()

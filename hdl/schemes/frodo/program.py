@@ -1,19 +1,21 @@
 """FrodoKEM's three algorithms."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_
 
 from ...arith.lanes import QUAD, LaneGrid
-from ...arith.matrix import partial_sums
 from ...arith.walk import MatrixOp
 from ...program.builder import Program
-from ...program.names import MATRIX
+from ...program.names import MATRIX, MOVER
 from ...program.values import Bytes, Secrecy
 from ...stream.protocol import Status
-from ...stream.steps import Step, start
+from ...stream.steps import Step, start, wait_for
 from .codec import Form
 from .parameters import ENCAPS_NOISE, KEYGEN_NOISE, NBAR, SEED_A_BYTES, Parameters
 
 ROWS, CODEC, SAMPLER, PRODUCTS, KEY_CHECK = "rows", "codec", "sampler", "products", "key_check"
+ERRORS = "errors"
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,16 @@ class Region:
 
 
 class Frodo(Program):
-    def __init__(self, parameters: Parameters, grid: LaneGrid) -> None:
+    """With ``late_errors``, the hash is free to make E' and E'' while the lanes multiply."""
+
+    def __init__(self, parameters: Parameters, grid: LaneGrid, *, late_errors: bool) -> None:
+        self._late_errors = late_errors
         self._p, self._level, self._grid = parameters, parameters.level, grid
         n, self._key, self.secret_key = self._level.n, self._level.key_bytes, parameters.secret_key
         #: B' and the noise under it, or in keygen B, whose n x 8 entries lie here in order.
         self._wide = Region(0, n)
-        #: V, C and M. The first holds the result, and the others partial sums of S'B.
-        self._squares = [Region(n + NBAR * copy, NBAR) for copy in range(partial_sums(grid))]
-        self.accumulator_quads = (n + NBAR * len(self._squares)) // QUAD
+        #: V, C and M.
+        self._square = Region(n, NBAR)
 
     def keygen(self, coins: Bytes) -> None:
         wide, (s, seed_se, z) = self._wide, coins.split(self._key, self._p.noise_seed_bytes)
@@ -44,7 +48,7 @@ class Frodo(Program):
         secret, error = self._noise(KEYGEN_NOISE, seed_se, 2 * wide.entries).chunks(2)
         self._apply(MatrixOp.LOAD_SECRET, wide, secret)
         self._apply(MatrixOp.SET, wide, error)
-        self._times_a(MatrixOp.RIGHT, seed_a)
+        self._times_a(MatrixOp.RIGHT, wide, seed_a)
         self._apply(MatrixOp.ADD, wide, self._products(wide.entries))  # B = AS + E
         self.give(pk := seed_a + self._publish(wide))
         pkh = self._hash(pk, self._key, along=True)
@@ -55,12 +59,12 @@ class Frodo(Program):
     def encaps(self, pk: Bytes, coins: Bytes) -> None:
         mu, salt = coins.split(self._key)
         k = self._encrypt(pk, self._hash(pk, self._key), mu, salt)
-        ct = self._publish(self._wide) + self._publish(self._squares[0])
+        ct = self._publish(self._wide) + self._publish(self._square)
         self.give(ct := ct + self.declassify(salt, "it ends the ciphertext"), along=True)
         self.give(self._hash(ct + k, self._key, along=True))
 
     def decaps(self, sk: Bytes, ct: Bytes) -> None:
-        wide, square, packed = self._wide, self._squares[0], self._level.packed_bytes
+        wide, square, packed = self._wide, self._square, self._level.packed_bytes
         s, pk, secret, pkh = self.key_fields(sk)
         b_prime, c, salt = ct.split(packed(wide.entries), packed(square.entries))
         self._apply(MatrixOp.LOAD_SECRET, wide, secret)
@@ -77,8 +81,6 @@ class Frodo(Program):
         self._apply(MatrixOp.SUBTRACT, square, product)  # M = C - B'S
         k = self._encrypt(pk, pkh, self._read(square, Form.MESSAGE, Secrecy.XOR), salt)
 
-        if self.masked or self._p.generator != "shake":
-            self.keep(ct)  # the sponge is not lent, so it takes this while the lanes work on S'A
         self.compare(b_prime, self._read(wide, Form.PACKED, Secrecy.XOR))
         self.compare(c, self._read(square, Form.PACKED, Secrecy.XOR))
         self.give(self._hash(ct + self.select(k, s), self._key, along=True))
@@ -89,45 +91,44 @@ class Frodo(Program):
         self.refuse_if(unsound, Status.BAD_KEY)
 
     def _encrypt(self, pk: Bytes, pkh: Bytes, mu: Bytes, salt: Bytes) -> Bytes:
-        """Leaves B' = S'A + E' and C = S'B + E'' + Encode(mu) in the accumulator, and gives k."""
-        wide, (square, *partials) = self._wide, self._squares
+        """After this, the accumulator reads as B' = S'A + E' and C = S'B + E'' + Encode(mu).
+
+        Gives k. Nothing has written to the place of B' since the wipe, so that begins as zero.
+        """
+        wide, square, both = self._wide, self._square, Region(0, self._level.n + NBAR)
         (seed_a, b), size = pk.split(SEED_A_BYTES), self._p.noise_seed_bytes
         seed_se, k = self._hash(pkh + mu + salt, size + self._key).split(size)
-        noise = self._noise(ENCAPS_NOISE, seed_se, 2 * wide.entries + square.entries)
-        secret, error, small_error = noise.split(2 * wide.entries, 2 * wide.entries)
+        aside = both.entries * self._late_errors
+        noise = self._noise(ENCAPS_NOISE, seed_se, wide.entries + both.entries, aside)
+        secret, errors = noise.split(2 * wide.entries)
         self._apply(MatrixOp.LOAD_SECRET, wide, secret)
-        self._apply(MatrixOp.SET, wide, error)
-        self._apply(MatrixOp.SET, square, small_error)
-
-        if partials:
-            others = Region(partials[0].first, NBAR * len(partials))
-            self._apply(MatrixOp.SET, others, self.constant(bytes(2 * others.entries)))
-        squares = Region(square.first, NBAR * len(self._squares))
-        times_b = self._matrix(MatrixOp.LEFT_NARROW, squares, last_row=self._level.n - 1)
-        self.send(CODEC, b, start=times_b & start(CODEC, form=Form.PACKED), factor=True)
-        for partial in partials:
-            self._apply(MatrixOp.ADD, square, self._read(partial), Form.PACKED)
-        self._apply(MatrixOp.ADD, square, mu, Form.MESSAGE)
-        self._times_a(MatrixOp.LEFT, seed_a)
+        if self._late_errors:
+            self.run(start(ERRORS) & wait_for(MOVER))
+        else:
+            for region, error in zip((wide, square), errors.split(2 * wide.entries), strict=True):
+                self._apply(MatrixOp.SET, region, error)
+        self._apply(MatrixOp.SET if self._late_errors else MatrixOp.ADD, square, mu, Form.MESSAGE)
+        self._times_a(MatrixOp.LEFT_BORDERED, both, seed_a, start(CODEC, form=Form.PACKED))
+        self.send(CODEC, b, factor=True)  # S'[A | B] is one product
         return k
 
     def _hash(self, message: Bytes, size: int, along: bool = False) -> Bytes:
         return self.hash(self._level.hash, message, size, along=along)
 
-    def _noise(self, domain: int, seed: Bytes, samples: int) -> Bytes:
+    def _noise(self, domain: int, seed: Bytes, samples: int, aside: int = 0) -> Bytes:
+        """All but the last ``aside`` of the samples, which do not pass the mover."""
         digest = self.hash(self._level.hash, seed, 2 * samples, prefix=bytes([domain]))
         self.send(SAMPLER, Bytes(), meets=digest)
-        return self.receive(SAMPLER, digest.size, Secrecy.MODULAR)
+        return self.receive(SAMPLER, digest.size - 2 * aside, Secrecy.MODULAR)
 
     def _matrix(self, op: MatrixOp, region: Region, last_row: int = NBAR - 1, **more: int) -> Step:
         first, end = region.first // QUAD, (region.first + region.columns) // QUAD
         return start(MATRIX, op=op, first=first, last=end - 1, last_row=last_row, **more)
 
-    def _times_a(self, op: MatrixOp, seed: Bytes) -> None:
+    def _times_a(self, op: MatrixOp, region: Region, seed: Bytes, *beside: Step) -> None:
         self.send(f"{ROWS}.seed", seed, along=True)
-        self.run(
-            self._matrix(op, self._wide, self._level.n - self._grid.rows, tiled=1) & start(ROWS)
-        )
+        product = self._matrix(op, region, self._level.n - self._grid.rows, tiled=1)
+        self.run(reduce(and_, beside, product & start(ROWS)))
 
     def _products(self, entries: int) -> Bytes:
         return self.keep(self.receive(PRODUCTS, 2 * entries, Secrecy.MODULAR))

@@ -57,7 +57,9 @@ def blueprint(
     sets, masked = [_SETS[name] for name in by_set(operations)], bool(operations[0].plain)
     units = LatticeUnits(sets, masked, lanes, butterflies, memories, keccaks, folds)
     on_load = butterflies > 4 and keccaks == 1 and not masked
-    return Blueprint(lambda op: MlKem(_SETS[op.set], units.expanders[-1], hashes_on_load=on_load), table(units))
+    return Blueprint(
+        lambda op: MlKem(_SETS[op.set], units.expanders[-1], hashes_on_load=on_load), table(units)
+    )
 
 
 def _build(operations: Sequence[Operation], **chosen: Any) -> Machine:

@@ -74,14 +74,18 @@ class Kyber(TransformProgram):
 
     def _matrix(self, rho: Bytes, transposed: bool) -> list[list[Polynomial]]:
         k = self._k
-        entries = self.uniform(rho, k * k, self._expander, transposed=transposed, grid=(k, range(k)))
+        entries = self.uniform(
+            rho, k * k, self._expander, transposed=transposed, grid=(k, range(k))
+        )
         return [entries[n : n + k] for n in range(0, k * k, k)]
 
 
 class MlKem(Kyber):
     """If ``hashes_on_load``, decryption is too quick to hide the hashes of key and ciphertext."""
 
-    def __init__(self, parameters: Parameters, expander: str = MATRIX, *, hashes_on_load: bool = False) -> None:
+    def __init__(
+        self, parameters: Parameters, expander: str = MATRIX, *, hashes_on_load: bool = False
+    ) -> None:
         super().__init__(parameters, expander)
         self._key_suffix, self._on_load = bytes([parameters.k]), hashes_on_load
 

@@ -21,7 +21,9 @@ def table(units: LatticeUnits) -> Table:
     spends = units.memories == "bram" and len(set(units.sets)) > 1
     # So would the twiddles of many butterflies, and they would set the clock.
     twiddles_in_block = spends or (units.butterflies > 2 and not units.masked)
-    shared = replace(units.table(block_rom=twiddles_in_block), logic_rom_bits=logic_rom_bits(spends))
+    shared = replace(
+        units.table(block_rom=twiddles_in_block), logic_rom_bits=logic_rom_bits(spends)
+    )
     return shared.having({RANGE_CHECK: Row(lambda _: RangeCheck(RING.modulus), public=True)})
 
 
