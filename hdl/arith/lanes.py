@@ -177,7 +177,7 @@ class Lanes(wiring.Component):
                 total: Value = Signal(grid.entry_bits, name=f"addend{b}_{c}")
                 m.d.sync += total.eq(Mux(self.accumulate, self.addends[b][c], 0))
                 for r in range(grid.rows):
-                    total = self._lane(m, f"lane{r}_{b}_{c}", entries[r][c], secrets[r][c], total)
+                    total = self._lane(m, f"lane{b}_{c}_{r}", entries[r][c], secrets[r][c], total)
                 m.d.comb += self.sums[b][c].eq(total)
 
     def _take_turns(self, m: Module) -> None:

@@ -28,8 +28,8 @@ from .dot import RowSums
 from .lanes import QUAD, SECRET_ROWS, LaneGrid, Lanes
 from .walk import MatrixOp, Walk
 
-#: Cycles from a step's issue to its factors at the lanes: the secret's RAM, then a register.
-_FETCH = 2
+#: Cycles from a step's issue to its factors at the lanes: the secret's RAM, then two registers.
+_FETCH = 3
 #: The quads in a row of the border.
 _BORDER = SECRET_ROWS // QUAD
 
@@ -190,7 +190,7 @@ class MatrixUnit(Pipe[data.View, data.View]):
         ]
         fetched = Signal(data.ArrayLayout(grid.secret_quad, grid.banks))
         m.d.sync += fetched.eq(ram.read_data)
-        place = delayed(m, walk.row[:2], _FETCH, "place")
+        place = delayed(m, walk.row[:2], _FETCH - 1, "place")
         # Setting, adding and subtracting are products too, by 1 or -1.
         unit = Mux(walk.doing(MatrixOp.SUBTRACT), -1, 1)
         row_bits = grid.rows.bit_length() - 1
@@ -200,7 +200,7 @@ class MatrixUnit(Pipe[data.View, data.View]):
                 secrets = fetched[bank]
                 shared = Mux(left, choose(index, elements(secrets)), unit)
                 for c in range(QUAD):
-                    m.d.comb += port[c].eq(Mux(right, secrets[(c * grid.rows + r) % QUAD], shared))
+                    m.d.sync += port[c].eq(Mux(right, secrets[(c * grid.rows + r) % QUAD], shared))
 
     def _accumulate(
         self, m: Module, walk: Walk, lanes: Lanes, issued: Value, read_out: Stream[data.View]

@@ -6,6 +6,7 @@ from amaranth import Cat, Instance, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..tables import at_least
 from .pipe import Pipe
 from .stages import fires
 from .unit import WIPE, Unit, Wipe
@@ -126,7 +127,7 @@ class Ram(_RamPorts):
         m.submodules.bare = ram = BareRam(self._shape)
         wiping = self.wipe.active
         address = self.wipe.address[: len(self.write_address)]
-        in_range = (address < self.depth).replicate(self._shape.banks)
+        in_range = (~at_least(Cat(address, 0), self.depth)).replicate(self._shape.banks)
         m.d.comb += [
             ram.write_enable.eq(Mux(wiping, in_range, self.write_enable)),
             ram.write_address.eq(Mux(wiping, address, self.write_address)),

@@ -167,7 +167,7 @@ def test_flash_says_what_to_install_before_it_builds(pqhdl, tmp_path, monkeypatc
 def test_only_a_large_design_on_a_large_part_is_spread():
     chosen = spacing.spacing_for("LFE5U-85F", 30_000, 128)
     assert len(set(chosen.spacers)) == pytest.approx(83_640 / 3, rel=0.1)
-    assert len(set(chosen.multipliers)) == 156
+    assert len(set(chosen.multipliers)) == 128
     assert chosen == spacing.spacing_for("LFE5UM5G-85F", 30_000, 128)
     crowded = spacing.spacing_for("LFE5U-85F", 50_000, 40)
     assert len(crowded.spacers) == pytest.approx(83_640 / 4, rel=0.1)
@@ -175,23 +175,58 @@ def test_only_a_large_design_on_a_large_part_is_spread():
         assert not spacing.spacing_for(part, luts, 12)
 
 
+def spaced(tmp_path, cells, luts, multipliers):
+    netlist, ports = tmp_path / "top.json", {"led": {"bits": [2]}}
+    top = {"attributes": {"top": 1}, "cells": cells, "ports": ports, "netnames": {}}
+    netlist.write_text(json.dumps({"modules": {"a": top}}))
+    spacing.spacing_for("LFE5U-85F", luts, multipliers).apply(netlist)
+    return json.loads(netlist.read_text())["modules"]["a"]["cells"]
+
+
+def multiplier(**connections):
+    return {"type": "MULT18X18D", "attributes": {}, "connections": connections}
+
+
+def flop(source, net, reset="0"):
+    connections = {"DI": [source], "Q": [net], "LSR": [reset]}
+    return {"type": "TRELLIS_FF", "attributes": {}, "connections": connections}
+
+
+def test_multipliers_across_the_chip_get_registers_of_their_own(tmp_path):
+    cells = {"led": flop(3, 2), "early": flop(3, 4), "shared": flop(4, 5), "reset": flop(4, 6, 3)}
+    for n in range(128):
+        cells[f"m{n:03}"] = multiplier(A0=[5], A1=[5], B0=[6], P0=[1000 + n])
+        cells[f"product{n}"] = flop(1000 + n, 2000 + n)
+    cells["sum"] = {"type": "LUT4", "connections": {"A": list(range(2000, 2128))}}
+    after = spaced(tmp_path, cells, 10_000, 128)
+    assert cells.keys() - after.keys() == {"shared"}
+
+    drivers = {c["connections"]["Q"][0]: c for c in after.values() if "Q" in c["connections"]}
+    seats = set()
+    for n in range(128):
+        own, ports = after[f"m{n:03}"], after[f"m{n:03}"]["connections"]
+        factor = drivers[ports["A0"][0]]
+        assert (factor["connections"]["DI"], ports["A1"], ports["B0"]) == ([4], ports["A0"], [6])
+        for register in (factor, after[f"product{n}"]):
+            seats.add(site := register["attributes"]["BEL"])
+            here, there = (re.findall(r"\d+", s)[:2] for s in (site, own["attributes"]["BEL"]))
+            assert all(abs(int(a) - int(b)) <= 1 for a, b in zip(here, there, strict=True))
+    assert len(seats) == 256
+
+
 def sites_given(tmp_path, cells, luts):
-    netlist = tmp_path / "top.json"
-    netlist.write_text(json.dumps({"modules": {"a": {"attributes": {"top": 1}, "cells": cells}}}))
-    spacing.spacing_for("LFE5U-85F", luts, len(cells)).apply(netlist)
-    after = json.loads(netlist.read_text())["modules"]["a"]["cells"]
+    after = spaced(tmp_path, cells, luts, len(cells))
     return [after[name]["attributes"].get("BEL") for name in cells]
 
 
-@pytest.mark.parametrize(("count", "placed"), [(23, 0), (60, 60), (78, 0), (79, 79), (156, 156)])
+@pytest.mark.parametrize(("count", "placed"), [(23, 0), (60, 60), (65, 65), (156, 156)])
 def test_many_multipliers_get_a_site_each(tmp_path, count, placed):
-    cells = {f"m{n}": {"type": "MULT18X18D", "attributes": {}} for n in range(count)}
+    cells = {f"m{n}": multiplier() for n in range(count)}
     assert len(set(sites_given(tmp_path, cells, 30_000)) - {None}) == placed
 
 
 def test_multipliers_that_share_a_factor_are_gathered_side_by_side(tmp_path):
-    cell = {"type": "MULT18X18D", "attributes": {}}
-    cells = {f"m{n}": cell | {"connections": {"A0": [n % 4]}} for n in range(32)}
+    cells = {f"m{n}": multiplier(A0=[n % 4]) for n in range(32)}
     places = [re.findall(r"\d+", site)[:2] for site in sites_given(tmp_path, cells, 11_000)]
     for factor in range(4):
         columns, rows = zip(*places[factor::4], strict=True)
@@ -200,7 +235,7 @@ def test_multipliers_that_share_a_factor_are_gathered_side_by_side(tmp_path):
 
 
 def test_a_large_design_keeps_each_wide_product_in_one_row(tmp_path):
-    cells = {f"m{n:02}": {"type": "MULT18X18D", "attributes": {}} for n in range(60)}
+    cells = {f"m{n:02}": multiplier() for n in range(60)}
     rows = [site.split("/")[1] for site in sites_given(tmp_path, cells, 36_000)]
     assert rows == ["Y34"] * 32 + ["Y58"] * 28
 

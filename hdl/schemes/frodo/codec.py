@@ -18,7 +18,6 @@ from ...stream.stages import (
     fires,
     forward,
     new_stream,
-    register,
     stream_in,
     stream_out,
 )
@@ -109,8 +108,7 @@ class Codec(CodecPorts):
         ]
         inward = {Form.PLAIN: self._narrow, Form.PACKED: self._unpack, Form.MESSAGE: self._encode}
         outward = {Form.PACKED: self._pack, Form.MESSAGE: self._decode}
-        quads, words = buffered(m, "buffer", self.quads_out), new_stream(WORD_BITS, "words")
-        register(m, words, self.o)
+        quads, words = buffered(m, "inward", self.quads_out), buffered(m, "outward", self.o)
         _route(m, form, self.i, quads, {f: inward[f] for f in self._inward})
         _route(m, form, self.quads_in, words, {f: outward[f] for f in self._outward})
         return m

@@ -87,7 +87,8 @@ class LatticeUnits:
 
     def _expander(self, grid: Sampling, turn: int) -> Row:
         # One that has its own hash starts at once, and a block RAM is deep for nothing.
-        ahead = 16 if turn and self.memories == "bram" else min(2, grid.rows)
+        deep = self.memories == "bram" and (turn or (self.lanes > 1 and grid.rows > 1))
+        ahead = (16 if turn else 4) if deep else min(2, grid.rows)
         return Row(
             lambda need: MatrixExpander(
                 self.beats, grid, need.own, style=self.memories, ahead=ahead
