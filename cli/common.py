@@ -23,7 +23,7 @@ def add_design_arguments(parser: argparse.ArgumentParser) -> None:
         "--preset",
         default=DEFAULT_PRESET,
         type=str.lower,
-        help="small, balanced (the default) or fast; for ML-KEM also tiny",
+        help="small, balanced (the default) or fast; for ML-KEM also tiny or compact",
     )
     add_core_arguments(parser, "set an option, such as lanes=16")
 

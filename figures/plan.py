@@ -31,6 +31,7 @@ _VARIANTS: list[tuple[str, dict[str, Any]]] = [
     ("ml-kem+ml-dsa+sha3", {"slots": 4}),
     ("newhope-1024-cpa+newhope-usenix+hila5", {"masked": True}),
 ]
+_ROUTED_FAST = ("ml-kem-768", "frodokem-640-shake", "frodokem-640-trivium")
 #: The masked cores that are routed too. Each of the others would add an hour.
 _ROUTED_MASKED = ("saber", "newhope-1024-cpa", "newhope-usenix", "hila5")
 _TRANSFORMS: list[dict[str, Any]] = [
@@ -59,7 +60,7 @@ def full_plan(cores: Collection[str], seeds: int) -> list[Measure | Build]:
     """Each of ``cores`` in full, or with none named the catalog. No ``seeds``, no routing."""
     points = dict.fromkeys(point for point in _points(cores) if not cores or point.core in cores)
     routed = [Point.named(entry.name) for entry in _entries(cores) if _in_full(entry, cores)]
-    routed.append(_COPROCESSOR)
+    routed += [_COPROCESSOR, *(Point.named(name, preset="fast") for name in _ROUTED_FAST)]
     routed += [Point.named(name, masked=True) for name in _ROUTED_MASKED]
     jobs: list[Measure | Build] = [Measure(p, seeds=seeds * (p in routed)) for p in points]
     if seeds:

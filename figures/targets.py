@@ -47,13 +47,14 @@ MHZ_85: Target = ("mhz", operator.ge, 85)
 EXCHANGE = [("cycles.exchange", operator.le, 20_000), *area(12_000, 24, 20), MHZ_85]
 CPA_CORES = ("newhope-1024-cpa", "newhope-usenix", "hila5")
 TARGETS: dict[str, list[Target]] = {
+    "ml-kem-768 compact": most(25_000, 4_500),
     "ml-kem-768 small": most((6_300, 7_900, 10_000), 8_000, 4, 5),
     "ml-kem-768 balanced": [
         *most((3_000, 3_800, 5_000), 11_000, 12, 12),
-        MHZ_100,
-        ("lut_cycles", operator.lt, 109_000_000),
+        ("mhz", operator.ge, 110),
+        ("lut_cycles", operator.le, 55_000_000),
     ],
-    "ml-kem-768 fast": most((1_600, 2_100, 2_800), 20_000, 32, 24),
+    "ml-kem-768 fast": [*most((1_200, 1_250, 1_600), 18_000, 32, 24), MHZ_100],
     "ml-kem-768 balanced masked": masked(15_000, 35_000),
     "ml-kem-512 tiny": most(1_200_000),  # 100 ms at 12 MHz
     "ml-dsa-65 small": [*signing(keygen=20_000, sign=120_000, verify=20_000), *area(9_000, 10, 16)],
@@ -74,12 +75,17 @@ TARGETS: dict[str, list[Target]] = {
     "frodokem-640-shake balanced": [*most(136_000, 9_500, 32, 16), MHZ_100],
     "frodokem-640-shake fast": [
         *most(45_000, 28_000, 128, 32),
-        ("ops_per_second.encaps", operator.ge, 1_650),
+        ("ops_per_second.encaps", operator.ge, 2_500),
     ],
     "frodokem-640-shake balanced masked": masked(300_000, 35_000),
     "frodokem-640-aes fast": most(66_000, 20_000, 64, 32),
     "frodokem-640-trivium lanes=16": most(222_000, 8_000, 16, 12.5),
-    "frodokem-640-trivium fast": most(40_000, 14_000, 128, 32),
+    "frodokem-640-trivium lanes=16 encaps only": [most(222_000)[1], *area(5_795)],
+    "frodokem-640-trivium lanes=16 decaps only": [most(222_000)[2], *area(6_880)],
+    "frodokem-640-trivium fast": [
+        *most((40_000, 31_000, 40_000), 14_000, 128, 32),
+        ("ops_per_second.encaps", operator.ge, 3_200),
+    ],
     "saber balanced": [*most((3_600, 4_400, 5_300), 14_000, 24, 20), MHZ_85],
     "saber balanced masked": [*masked(16_000, 35_000), MHZ_85],
     **{f"{name} balanced": EXCHANGE for name in CPA_CORES},

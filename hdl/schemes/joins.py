@@ -59,7 +59,7 @@ def _standards(name: str, summary: str, sets: Sequence[Entry]) -> Entry:
     if len(first) == 1:
         return Entry.of_sets(name, summary, sets, build=sets[0].build)
     leader = first.get("dsa") or first["kem"]
-    chosen = [option for option in leader.options if option.name != "datapath"]
+    chosen = [option for option in leader.options if option.name not in ("datapath", "folds")]
     values = {p: {o.name: leader.presets[p][o.name] for o in chosen} for p in PRESETS}
     if "kem" in first and "dsa" in first:
         (butterflies,) = (option for option in chosen if option.name == "butterflies")
@@ -79,7 +79,9 @@ def _build_standards(
     own = {part: [op for op in operations if part_of[op.set] == part] for part in _STANDARDS}
     parts = {"sha": sha3.blueprint()}
     if own["kem"]:
-        parts["kem"] = mlkem.blueprint(own["kem"], butterflies=kem_butterflies, **common)
+        parts["kem"] = mlkem.blueprint(
+            own["kem"], butterflies=kem_butterflies, keccaks=1 if own["dsa"] else keccaks, **common
+        )
     if own["dsa"]:
         parts["dsa"] = mldsa.blueprint(
             own["dsa"], butterflies=butterflies, keccaks=keccaks, joined=bool(own["kem"]), **common

@@ -50,24 +50,26 @@ def spread_constant(constant: Value) -> Value:
     return Cat(places.get(bit, Const(0)) for bit in range(64))
 
 
-def theta_rho_pi(m: Module, state: list[Value], *, pinned: bool = False) -> list[Value]:
+def theta_rho_pi(m: Module, state: list[Value], *, pinned: str = "") -> list[Value]:
     """The linear steps of a round. Lane (x, y) is ``state[x + 5 * y]``.
 
-    ``pinned`` steers synthesis to one LUT for each bit, of the state and two parities.
+    Synthesis must keep the wires that are ``pinned``. Those of "theta" steer it to one LUT for each
+    bit, of the state and two parities. Those of "effect" let it merge theta into chi instead.
     """
 
-    def named(name: str, value: Value, **attrs: str) -> Signal:
-        signal = Signal(64, name=name, attrs=attrs)
+    def named(name: str, value: Value) -> Signal:
+        kept = pinned and name.startswith(pinned)
+        signal = Signal(64, name=name, attrs={"keep": "true"} if kept else {})
         m.d.comb += signal.eq(value)
         return signal
 
     parity = [named(f"parity{x}", reduce(xor, state[x::5])) for x in range(5)]
     effects = [[parity[x - 1], parity[(x + 1) % 5].rotate_left(1)] for x in range(5)]
-    if not pinned:
+    if pinned != "theta":
         effects = [[named(f"effect{x}", reduce(xor, terms))] for x, terms in enumerate(effects)]
-    moved, attrs = {}, {"keep": "true"} if pinned else {}
+    moved = {}
     for (x, y), offset in ROTATIONS.items():
-        theta = named(f"theta{x}{y}", reduce(xor, effects[x], state[x + 5 * y]), **attrs)
+        theta = named(f"theta{x}{y}", reduce(xor, effects[x], state[x + 5 * y]))
         moved[y, (2 * x + 3 * y) % 5] = theta.rotate_left(offset)
     return [moved[x, y] for y in range(5) for x in range(5)]
 
@@ -77,12 +79,6 @@ def _chi(moved: list[Value]) -> list[Value]:
     return [row[x] ^ (~row[(x + 1) % 5] & row[(x + 2) % 5]) for row in rows for x in range(5)]
 
 
-def keccak_round(m: Module, state: list[Value], constant: Value) -> list[Value]:
-    """One round as combinational logic."""
-    chi = _chi(theta_rho_pi(m, state, pinned=True))  # most often the smaller
-    return [chi[0] ^ constant, *chi[1:]]
-
-
 class KeccakState(wiring.Component):
     """The 1600-bit state and one round, with no control of its own.
 
@@ -90,7 +86,8 @@ class KeccakState(wiring.Component):
     ``absorb`` the same cycle XORs ``block`` into the result, so absorbing takes no cycle of its
     own. A round keeps the zero state zero if ``constant`` is zero: that loads a first block.
 
-    The state has no reset, so its owner must hold ``clear`` during one.
+    The state has no reset, so its owner must hold ``clear`` during one. A ``sparse`` block has
+    constant zeros in most of its lanes.
 
     With ``folds``, a round takes that many steps, which ``part`` counts. ``block`` and ``lanes``
     then have that part of each lane, and ``lanes`` shows the result of the step at work.
@@ -104,7 +101,9 @@ class KeccakState(wiring.Component):
     block: list[Signal]
     lanes: list[Signal]
 
-    def __init__(self, *, lanes_in: int, lanes_out: int, folds: int = 1) -> None:
+    def __init__(self, *, lanes: int, folds: int = 1, sparse: bool = False) -> None:
+        # Merged with theta, chi fills its LUT, and so each bit of a block takes another.
+        self._pinned = "effect" if sparse else "theta"
         self._folds, self._width = folds, 64 // folds
         super().__init__(
             {
@@ -113,8 +112,8 @@ class KeccakState(wiring.Component):
                 "absorb": In(1, init=1),
                 "constant": In(len(CONSTANT_BITS)),
                 "part": In(range(folds)),
-                "block": In(self._width).array(lanes_in),
-                "lanes": Out(self._width).array(lanes_out),
+                "block": In(self._width).array(lanes),
+                "lanes": Out(self._width).array(lanes),
             }
         )
 
@@ -135,7 +134,9 @@ class KeccakState(wiring.Component):
         """The registers, and what a step makes of them."""
         state = [Signal(64, name=f"lane{n}", reset_less=True) for n in range(LANES)]
         m.d.comb += [port.eq(lane) for port, lane in zip(self.lanes, state, strict=False)]
-        return state, self._absorbed(keccak_round(m, [*state], spread_constant(self.constant)))
+        chi = _chi(theta_rho_pi(m, [*state], pinned=self._pinned))
+        chi[0] ^= spread_constant(self.constant)
+        return state, self._absorbed(chi)
 
     def _folded(self, m: Module) -> tuple[list[Signal], list[Value]]:
         """The same, with the state held after theta, in shift registers that do rho by delay.

@@ -110,7 +110,7 @@ class Sponge(RequestPipe[data.View, data.View]):
         m, folds = Module(), self._folds
         rates, suffixes = [f.lanes for f in self.functions], [f.suffix for f in self.functions]
         inlet = Inlet(rates, suffixes, self._request, lanes=self._lanes_in, folds=folds)
-        state = KeccakState(lanes_in=self._lanes_out, lanes_out=self._lanes_out, folds=folds)
+        state = KeccakState(lanes=self._lanes_out, folds=folds, sparse=2 * self._lanes_in < LANES)
         outlet = Outlet(lanes=self._lanes_out, whole_words=self._whole_words, folds=folds)
         m.submodules.inlet, m.submodules.state, m.submodules.outlet = inlet, state, outlet
         forward(m, self.request, inlet.request)

@@ -122,13 +122,13 @@ def test_a_new_core_joins_through_the_catalog_alone(monkeypatch):
     monkeypatch.setattr(catalog, "CORES", (*catalog.CORES, entry))
     monkeypatch.setitem(catalog._BY_NAME, "new", entry)
     jobs = [str(job) for job in full_plan([], seeds=1) if job.point.core == "new"]
-    presets = ["tiny", "small", "balanced, routed", "fast", "balanced masked"]
+    presets = ["tiny", "compact", "small", "balanced, routed", "fast", "balanced masked"]
     assert jobs == [f"new {preset}" for preset in presets]
 
 
 def test_named_cores_come_in_full_and_alone():
     plan = full_plan(["ml-kem-1024"], seeds=0)
-    assert [job.point.preset for job in plan] == ["tiny", "small", "balanced", "fast", "balanced"]
+    assert [job.point.preset for job in plan] == [each.split()[0].strip(",") for each in presets]
     assert {(job.point.core, job.seeds) for job in plan} == {("ml-kem-1024", 0)}
 
 

@@ -38,6 +38,8 @@ from .parameters import SEED_BYTES, LatticeParameters, Sampling
 MESSAGE = "message"
 #: The twiddles of a longer transform are worth a block RAM.
 _LONGEST_IN_LOGIC = 256
+#: The words of a block RAM at its widest.
+_BLOCK_DEPTH = 512
 
 
 def _lending(grid: Sampling) -> Lending:
@@ -86,9 +88,10 @@ class LatticeUnits:
         return [_lending(grid)] if grid else []
 
     def _expander(self, grid: Sampling, turn: int) -> Row:
+        ahead = min(2, grid.rows)
         # One that has its own hash starts at once, and a block RAM is deep for nothing.
-        deep = self.memories == "bram" and (turn or (self.lanes > 1 and grid.rows > 1))
-        ahead = (16 if turn else 4) if deep else min(2, grid.rows)
+        if self.memories == "bram" and grid.rows > 1:
+            ahead = max(ahead, min(16 if turn else 4, _BLOCK_DEPTH // self.beats.count))
         return Row(
             lambda need: MatrixExpander(
                 self.beats, grid, need.own, style=self.memories, ahead=ahead
@@ -119,7 +122,7 @@ class LatticeUnits:
         }
         if grid := self.sets[-1].sampling:
             rows |= {name: self._expander(grid, n) for n, name in enumerate(self.expanders)}
-            own = Row(lambda _: Hasher([], self._lendings()), public=True)
+            own = Row(lambda _: Hasher([], self._lendings(), folds=self.folds), public=True)
             rows |= {f"{HASH}{n}": own for n in range(1, self.keccaks)}
         return rows
 

@@ -17,8 +17,8 @@ from .serial_program import CALCULATOR
 
 
 def table(units: LatticeUnits) -> Table:
-    # The steps of several sets would take hundreds of LUTs, and such a core has RAM to spare.
-    spends = units.memories == "bram" and len(set(units.sets)) > 1
+    # The steps take hundreds of LUTs, and a core with several sets or Keccaks has RAM to spare.
+    spends = units.memories == "bram" and (len(set(units.sets)) > 1 or units.keccaks > 1)
     # So would the twiddles of many butterflies, and they would set the clock.
     twiddles_in_block = spends or (units.butterflies > 2 and not units.masked)
     shared = replace(

@@ -177,6 +177,9 @@ def test_many_exchanges_on_the_serial_datapath():
         case("ml-kem-768", {"ops": ("encaps",), "lanes": 2, "butterflies": 1}, quick=False),
         case("ml-kem-512", {"ops": ("decaps",), "lanes": 8, "memories": "lut"}, quick=False),
         case("ml-kem-1024", {"ops": ("keygen", "decaps"), "lanes": 1}, quick=False),
+        case("ml-kem-512", {"preset": "compact"}, quick=True),
+        case("ml-kem-512", {"lanes": 1, "butterflies": 1, "keccaks": 2, "folds": 4}, quick=True),
+        case("ml-kem-1024", {"keccaks": 2, "folds": 2, "memories": "lut"}, quick=False),
         *(
             case("ml-kem-1024", {"lanes": lanes, "butterflies": butterflies}, quick=False)
             for lanes, butterflies in ((1, 1), (2, 8), (1, 32), (8, 1), (8, 32))
