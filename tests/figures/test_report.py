@@ -128,7 +128,7 @@ def test_a_new_core_joins_through_the_catalog_alone(monkeypatch):
 
 def test_named_cores_come_in_full_and_alone():
     plan = full_plan(["ml-kem-1024"], seeds=0)
-    assert [job.point.preset for job in plan] == [each.split()[0].strip(",") for each in presets]
+    assert [job.point.preset for job in plan] == [*catalog.find("ml-kem-1024").presets, "balanced"]
     assert {(job.point.core, job.seeds) for job in plan} == {("ml-kem-1024", 0)}
 
 
