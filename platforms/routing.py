@@ -99,7 +99,7 @@ def route(
     else:
         (clock,) = report["fmax"].values()
         path, mhz = _reported_path(report), clock["achieved"]
-    spacers = {"TRELLIS_COMB": len(spacing.spacers)} if spacing else {}
+    spacers = spacing.idle if spacing else {}
     used = {
         name: (counts["used"] - spacers.get(cell, 0), counts["available"])
         for cell, name in _RESOURCES.items()

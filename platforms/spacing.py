@@ -8,6 +8,9 @@ It also places multipliers last, and if they are many, some land across the chip
 registers. So they get their sites first: up to 64 around the middle, and more from left to right.
 In a large design they go in the order of their names; in another, by the factors that they share.
 More than 64 span the chip, so each also gets its own copy of its registers, in the tiles beside it.
+
+The placer goes on spreading logic until under 15% of the block RAMs overlap, and RAMs that share
+all their controls may never part. So such a design also gets some RAMs that have no wires.
 """
 
 import json
@@ -31,6 +34,7 @@ _GATHERED = range(24, 65)
 _MIDDLE_X, _MIDDLE_ROWS = 63, (34, 58)
 #: The columns of a block of four multipliers, and how far from its row a register may lie.
 _BLOCK, _REACH = 9, 3
+_IDLE_RAMS = 24
 
 Cell = dict[str, Any]
 
@@ -40,20 +44,31 @@ class Spacing:
     spacers: list[str]
     multipliers: list[str]
 
+    @property
+    def _spanning(self) -> bool:
+        return len(self.multipliers) >= _GATHERED.stop
+
+    @property
+    def idle(self) -> dict[str, int]:
+        """The cells that it adds and the design does not use, as nextpnr counts them."""
+        return {"TRELLIS_COMB": len(self.spacers), "DP16KD": _IDLE_RAMS * self._spanning}
+
     def apply(self, netlist: Path) -> None:
         design = json.loads(netlist.read_bytes())
         (top,) = (module for module in design["modules"].values() if "top" in module["attributes"])
         cells, sites = top["cells"], self.multipliers
         names = sorted(name for name, cell in cells.items() if cell["type"] == "MULT18X18D")
-        spanning = len(names) >= _GATHERED.stop
-        if not (self.spacers or spanning):
+        if not (self.spacers or self._spanning):
             names.sort(key=lambda name: str(cells[name]["connections"]["A0"]))
-        if 2 * len(names) > len(sites):
-            for n, name in enumerate(names):
-                cells[name]["attributes"]["BEL"] = sites[n * len(sites) // len(names)]
-        if spanning:
+        for name, site in zip(names, sites, strict=False):
+            cells[name]["attributes"]["BEL"] = site
+        if self._spanning:
             _seat_registers(top, names)
-        cells |= {f"$spacer/{site}": _spacer(site) for site in self.spacers}
+        cells |= {
+            f"$spacer/{site}": _unwired("LUT4", {"INIT": "0" * 16}, BEL=site)
+            for site in self.spacers
+        }
+        cells |= {f"$spacer/ram{n}": _unwired("DP16KD", {}) for n in range(self.idle["DP16KD"])}
         netlist.write_text(json.dumps(design), encoding="utf-8")
 
 
@@ -109,8 +124,8 @@ def _beside(multiplier: str) -> Iterator[str]:
         yield f"X{x + right}/Y{y + down}/SLICE{letter}.FF{half}"
 
 
-def _spacer(site: str) -> Cell:
-    cell = {"type": "LUT4", "parameters": {"INIT": "0" * 16}, "attributes": {"BEL": site}}
+def _unwired(kind: str, parameters: dict[str, str], **attributes: str) -> Cell:
+    cell = {"type": kind, "parameters": parameters, "attributes": attributes}
     return cell | {"port_directions": {}, "connections": {}}
 
 
@@ -123,7 +138,9 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
     matches = (re.search(r"R(\d+)C(\d+):(\w+)", name) for name in names)
     tiles = sorted((int(match[2]), int(match[1]), match[3]) for match in matches if match)
     sites = [(x, y, kind[-1]) for x, y, kind in tiles if re.fullmatch("MIB_DSP[0145]", kind)]
-    if multipliers >= _GATHERED.stop:
+    if multipliers < _GATHERED.start:
+        sites = []
+    elif multipliers >= _GATHERED.stop:
         # Block by block, so that neighbours by name are neighbours on the chip.
         blocks = sorted((x, y) for x, y, kind in tiles if kind == "MIB_DSP0")
         nearest = sorted(blocks, key=lambda block: abs(block[0] + _BLOCK // 2 - _MIDDLE_X))
@@ -133,7 +150,7 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
             for x, y, place in sites
             if y == row and x - left in range(_BLOCK)
         ]
-    elif multipliers in _GATHERED:
+    else:
         middle = [site for site in sites if site[1] in _MIDDLE_ROWS]
         # Each row takes whole fours, which is what a wide product needs.
         room = multipliers + -multipliers % 8
