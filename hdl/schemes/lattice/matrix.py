@@ -14,7 +14,7 @@ from ...stream.packet import FULL_KEEP, WORD_BITS, WORD_BYTES, split
 from ...stream.pipe import Producer
 from ...stream.ram import share_wipe
 from ...stream.scrubbing import ScrubbedFifo
-from ...stream.stages import Stream, choose, elements, fires, forward, stream_in
+from ...stream.stages import Stream, choose, elements, fires, forward, register, stream_in
 from ...stream.unit import WIPE, Command, control
 from ...symmetric.hasher import LOAN, Loan
 from .parameters import SEED_BYTES, Sampling
@@ -69,7 +69,7 @@ class MatrixExpander(Producer[data.View]):
         share_wipe(m, self.wipe, self._queue)
         forward(m, sponge.digest, gearbox.i)
         forward(m, sampler.o, self._queue.i)
-        forward(m, self._queue.o, self.o)
+        register(m, self._queue.o, self.o)  # a block RAM is too slow for a gate to follow it
 
         entry, retrying = self._new_entry(), Signal()
         asking, arrived = self._ask(m, entry, retrying)
