@@ -1,8 +1,8 @@
 """Help for nextpnr's placer on an ECP5 85F.
 
 nextpnr packs logic tightly however much room there is. One Keccak core then routes, by way of the
-empty tiles around it, but several side by side stall. It has no setting for this, so every third
-or fourth row of tiles is filled with LUTs that have no wires.
+empty tiles around it, but several side by side stall. It has no setting for this, so every
+fourth row of tiles is filled with LUTs that have no wires.
 
 It also places multipliers last, and if they are many, some land across the chip from their
 registers. So they get their sites first: up to 64 around the middle, and more from left to right.
@@ -27,8 +27,6 @@ __all__: list[str] = []
 
 #: The LUT4s of a design that needs spreading, and leaves room for it.
 _SPREAD = range(29_000, 55_000)
-#: From this many on, there is room to fill only every fourth row.
-_CROWDED = 37_500
 #: Enough multipliers for some to stray, and few enough to gather in two rows.
 _GATHERED = range(24, 65)
 _MIDDLE_X, _MIDDLE_ROWS = 63, (34, 58)
@@ -159,7 +157,7 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
     spacers = [
         f"X{x}/Y{y}/SLICE{letter}.K{half}"
         for x, y, kind in tiles
-        if luts in _SPREAD and kind == "PLC2" and y % (3 if luts < _CROWDED else 4) == 0
+        if luts in _SPREAD and kind == "PLC2" and y % 4 == 0
         for letter in "ABCD"
         for half in "01"
     ]

@@ -8,10 +8,13 @@ from amaranth.utils import exact_log2
 from ..stream.packet import split
 from ..stream.pipe import Consumer, Producer
 from ..stream.ram import Ram, share_wipe
-from ..stream.stages import choose, fires, new_stream, pipeline, staged
+from ..stream.stages import buffered, choose, fires, new_stream, register, staged
 from ..stream.unit import WIPE
 from .layers import Plan
 from .ring import Beats
+
+#: From so many on, the rows are too wide to wait on the handshake of a gate.
+_WIDE_LANES = 8
 
 
 def _locate(plan: Plan, beat: Signal, inverse: Value, position: int) -> tuple[Value, Value]:
@@ -61,11 +64,12 @@ class Inlet(Consumer[data.View]):
         share_wipe(m, self.wipe, ram)
         beat, full = Signal(range(self._beats.count)), Signal()
         step, part = _locate(self._plan, beat, self.i.payload.inverse, 0)
+        # A step is read two cycles after it is offered at the soonest, so writes have one to spare.
+        m.d.sync += [ram.write_enable.eq(fires(self.i) << part), ram.write_address.eq(step)]
+        arrived = staged(m, "arrived", self.i.payload.data.as_value())
         m.d.comb += [
             self.i.ready.eq(~full),
-            ram.write_enable.eq(fires(self.i) << part),
-            ram.write_address.eq(step),
-            ram.write_data.eq(self.i.payload.data.as_value().replicate(len(ram.write_enable))),
+            ram.write_data.eq(arrived.replicate(len(ram.write_enable))),
             ram.read_enable.eq(1),
             ram.read_address.eq(self.step),
             self.rows.eq(ram.read_data),
@@ -135,6 +139,12 @@ class Outlet(Producer[data.View]):
             m.d.sync += [reading.valid.eq(1), inverse.eq(self.inverse)]
 
         parts = split(ram.read_data, self._beats.layout.size)
-        with pipeline(m, reading, self.o, 2):
-            m.d.sync += self.o.payload.eq(choose(staged(m, "part", part), parts))
+        if self._beats.lanes >= _WIDE_LANES:
+            fetched = buffered(m, "buffer", self.o)
+        else:
+            register(m, fetched := new_stream(self._beats.layout, "fetched"), self.o)
+        with m.If(fetched.ready):
+            m.d.sync += fetched.valid.eq(reading.valid)
+            picked = choose(staged(m, "part", part), parts)
+        m.d.comb += [reading.ready.eq(fetched.ready), fetched.payload.eq(picked)]
         return m

@@ -166,11 +166,9 @@ def test_flash_says_what_to_install_before_it_builds(pqhdl, tmp_path, monkeypatc
 
 def test_only_a_large_design_on_a_large_part_is_spread():
     chosen = spacing.spacing_for("LFE5U-85F", 30_000, 128)
-    assert len(set(chosen.spacers)) == pytest.approx(83_640 / 3, rel=0.1)
+    assert len(set(chosen.spacers)) == pytest.approx(83_640 / 4, rel=0.1)
     assert len(set(chosen.multipliers)) == 128
     assert chosen == spacing.spacing_for("LFE5UM5G-85F", 30_000, 128)
-    crowded = spacing.spacing_for("LFE5U-85F", 50_000, 40)
-    assert len(crowded.spacers) == pytest.approx(83_640 / 4, rel=0.1)
     for part, luts in (("LFE5U-85F", 17_000), ("LFE5U-85F", 57_000), ("LFE5U-45F", 30_000)):
         assert not spacing.spacing_for(part, luts, 12)
 
