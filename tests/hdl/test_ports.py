@@ -57,6 +57,18 @@ EVERY_CORE = [
         id="masked frodokem",
     ),
     pytest.param(toy_sdith, id="toy sdith", marks=pytest.mark.long),
+    # Datapaths that no core above has: a folded sponge, and A queued from a spare generator.
+    pytest.param(
+        partial(real_core, "ml-kem-512", "compact"), id="ml-kem compact", marks=pytest.mark.long
+    ),
+    *(
+        pytest.param(
+            partial(toy_frodo, f"frodokem-640-{generator}", lanes=128),
+            id=f"widest {generator}",
+            marks=pytest.mark.exhaustive,
+        )
+        for generator in ("shake", "trivium")
+    ),
 ]
 on_every_core = pytest.mark.parametrize("create", EVERY_CORE)
 on_both_fields_too = pytest.mark.parametrize(
