@@ -34,6 +34,8 @@ _VARIANTS: list[tuple[str, dict[str, Any]]] = [
 _ROUTED_FAST = ("ml-kem-768", "frodokem-640-shake", "frodokem-640-trivium")
 #: The masked cores that are routed too. Each of the others would add an hour.
 _ROUTED_MASKED = ("saber", "newhope-1024-cpa", "newhope-usenix", "hila5")
+#: Its clock rate is a headline, and one route's can be 5% off.
+_FEWEST_SEEDS = {Point.named("ml-kem-768"): 3}
 _TRANSFORMS: list[dict[str, Any]] = [
     *({"butterflies": count} for count in (1, 4, 16)),
     {"q": 8380417, "butterflies": 4},
@@ -62,7 +64,8 @@ def full_plan(cores: Collection[str], seeds: int) -> list[Measure | Build]:
     routed = [Point.named(entry.name) for entry in _entries(cores) if _in_full(entry, cores)]
     routed += [_COPROCESSOR, *(Point.named(name, preset="fast") for name in _ROUTED_FAST)]
     routed += [Point.named(name, masked=True) for name in _ROUTED_MASKED]
-    jobs: list[Measure | Build] = [Measure(p, seeds=seeds * (p in routed)) for p in points]
+    routes = {point: max(seeds, _FEWEST_SEEDS.get(point, 1)) for point in routed if seeds}
+    jobs: list[Measure | Build] = [Measure(p, seeds=routes.get(p, 0)) for p in points]
     if seeds:
         jobs += [build for build in _BUILDS if not cores or build.point.core in cores]
     return jobs

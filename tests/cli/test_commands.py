@@ -27,7 +27,7 @@ def test_the_list_of_one_core(pqhdl):
     figures = json.loads((Path(__file__).parents[2] / "docs/figures.json").read_text())
     row = next(r for r in figures["rows"] if (r["core"], r["preset"]) == ("ml-kem-768", "fast"))
     lines = [" ".join(line.split()) for line in pqhdl("list", "ML_KEM_768")[1].splitlines()]
-    assert "fast lanes=8 butterflies=16 memories=bram datapath=parallel" in lines
+    assert "fast lanes=8 butterflies=16 memories=bram keccaks=2 folds=1 datapath=parallel" in lines
     assert any(line.startswith("slots 0 to 32") for line in lines)
     assert any(f"{row['cycles']['decaps']:,} {row['lut']:,}" in line for line in lines)
     assert row in json.loads(pqhdl("list", "ml-kem-768", "--json")[1])["figures"]

@@ -132,6 +132,14 @@ def test_named_cores_come_in_full_and_alone():
     assert {(job.point.core, job.seeds) for job in plan} == {("ml-kem-1024", 0)}
 
 
+@pytest.mark.parametrize(("asked", "balanced", "fast"), [(0, 0, 0), (1, 3, 1), (5, 5, 5)])
+def test_the_headline_clock_rate_is_a_median(asked, balanced, fast):
+    seeds = {str(job): getattr(job, "seeds", None) for job in full_plan(["ml-kem-768"], asked)}
+    suffix = ", routed" * bool(asked)
+    assert seeds[f"ml-kem-768 balanced{suffix}"] == balanced
+    assert seeds[f"ml-kem-768 fast{suffix}"] == fast
+
+
 def test_a_failure_is_reported_as_text_and_the_rest_is_kept(pqhdl, monkeypatch, tmp_path):
     message = "<script>x</script> | *a* [b](c) ${d} {e} &amp;"
 
