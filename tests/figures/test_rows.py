@@ -43,7 +43,7 @@ def test_toggles_are_the_register_bits_that_change():
     [
         ("ml-kem-768", {}, [1032, 1056, 1272]),
         ("frodokem-640-shake", {"lanes": 32}, [122_880 + 24 * n for n in (181, 241, 183)]),
-        ("frodokem-640-shake", {"lanes": 128}, [30_720 + 6 * n for n in (181, 241, 183)]),
+        ("frodokem-640-shake", {"lanes": 128}, [25_600, 25_920, 26_240]),  # five Keccak cores
         ("frodokem-640-aes", {"lanes": 1}, [3_276_800, 3_317_760, 3_358_720]),
         ("frodokem-976-trivium", {"lanes": 1}, [7_620_608, 7_683_072, 7_745_536]),
         ("frodokem-1344-shake", {"lanes": 1}, [14_450_688, 14_536_704, 14_622_720]),
@@ -57,12 +57,11 @@ def test_cycles_are_the_mean_of_twenty_checked_cases():
     bench, entry = real_core("ml-kem-768"), catalog.find("ml-kem-768")
     counts = []
     for number in range(20):
-        values = model_record(entry, number).values
-        bench.host.decaps(values["sk"], values["ct"])
-        counts.append(bench.host.cycles["decaps"])
+        bench.host.keygen(*next(model_record(entry, number).cases(entry)).operands)
+        counts.append(bench.host.cycles["keygen"])
     measured = cycles.core_cycles(bench.design)
     assert len(set(counts)) > 1
-    assert (measured["cases"], measured["cycles"]["decaps"]) == (20, round(sum(counts) / 20))
+    assert (measured["cases"], measured["cycles"]["keygen"]) == (20, round(sum(counts) / 20))
 
 
 def test_the_interval_is_that_of_commands_queued_back_to_back():
@@ -115,7 +114,7 @@ def test_ram_bits_count_each_instance():
 @pytest.mark.parametrize(
     ("core", "choices", "arguments"),
     [
-        ("mlkem768", {"lanes": 8, "butterflies": 16}, "ml-kem-768 --preset fast"),
+        ("mlkem768", {"lanes": 8, "butterflies": 16, "keccaks": 2}, "ml-kem-768 --preset fast"),
         (
             "ml-kem-512",
             {"preset": "small", "lanes": 2},
