@@ -81,6 +81,8 @@ class Frodo(Program):
         self._apply(MatrixOp.SUBTRACT, square, product)  # M = C - B'S
         k = self._encrypt(pk, pkh, self._read(square, Form.MESSAGE, Secrecy.XOR), salt)
 
+        if self.masked:  # the comparison then ends packets, so the hash cannot share its pass
+            self.keep(ct)
         self.compare(b_prime, self._read(wide, Form.PACKED, Secrecy.XOR))
         self.compare(c, self._read(square, Form.PACKED, Secrecy.XOR))
         self.give(self._hash(ct + self.select(k, s), self._key, along=True))
