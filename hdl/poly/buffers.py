@@ -8,7 +8,7 @@ from amaranth.utils import exact_log2
 from ..stream.packet import split
 from ..stream.pipe import Consumer, Producer
 from ..stream.ram import Ram, share_wipe
-from ..stream.stages import buffered, choose, fires, new_stream, register, staged
+from ..stream.stages import FarBuffer, buffered, choose, fires, new_stream, register, staged
 from ..stream.unit import WIPE
 from .layers import Plan
 from .ring import Beats
@@ -140,7 +140,7 @@ class Outlet(Producer[data.View]):
 
         parts = split(ram.read_data, self._beats.layout.size)
         if self._beats.lanes >= _WIDE_LANES:
-            fetched = buffered(m, "buffer", self.o)
+            fetched = buffered(m, "buffer", self.o, FarBuffer)
         else:
             register(m, fetched := new_stream(self._beats.layout, "fetched"), self.o)
         with m.If(fetched.ready):

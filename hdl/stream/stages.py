@@ -225,6 +225,27 @@ class SkidBuffer(_Buffer):
         return m
 
 
+class FarBuffer(_Buffer):
+    """As :class:`SkidBuffer`, for a wide payload whose ``o.ready`` comes late.
+
+    That steers no register of the payload. The price is a multiplexer before ``o.payload``.
+    """
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        newer, older = (Signal(len(Value.cast(self.i.payload)), name=n) for n in ("newer", "older"))
+        newer_valid, older_free = Signal(), Signal(init=1)
+        with m.If(older_free):
+            m.d.sync += [newer.eq(self.i.payload), newer_valid.eq(self.i.valid), older.eq(newer)]
+        advance = self.o.ready | ~self.o.valid
+        m.d.sync += [
+            older_free.eq(advance),
+            self.o.valid.eq(~advance | Mux(older_free, self.i.valid, newer_valid)),
+        ]
+        m.d.comb += [self.i.ready.eq(older_free), self.o.payload.eq(Mux(older_free, newer, older))]
+        return m
+
+
 class HalfRateBuffer(_Buffer):
     """As :class:`SkidBuffer`, with no multiplexer, for a payload in every other cycle."""
 
@@ -254,7 +275,7 @@ class Airlock(_Buffer):
         return m
 
 
-Buffer = type[SkidBuffer] | type[HalfRateBuffer] | type[Airlock]
+Buffer = type[SkidBuffer] | type[FarBuffer] | type[HalfRateBuffer] | type[Airlock]
 
 
 def buffered(

@@ -5,6 +5,7 @@ from amaranth.lib import data
 from pqhdl.hdl.stream.ram import Fifo
 from pqhdl.hdl.stream.scrubbing import ScrubbedFifo
 from pqhdl.hdl.stream.stages import (
+    FarBuffer,
     SkidBuffer,
     broadcast,
     forward,
@@ -20,6 +21,7 @@ from support.streams import run_streams
     "create",
     [
         lambda: SkidBuffer(16),
+        lambda: FarBuffer(16),
         lambda: Fifo(width=16, depth=4),
         lambda: ScrubbedFifo(width=16, depth=4),
     ],
