@@ -8,7 +8,15 @@ from dataclasses import dataclass, field
 from ..hdl import Design, catalog
 from ..hdl.bus import DEFAULT_BUS, scan
 from ..hdl.options import DEFAULT_PRESET
-from ..platforms import build_bitstream, ice40_timing, routing, spacing, synthesis, synthesize
+from ..platforms import (
+    build_bitstream,
+    ice40_timing,
+    reseating,
+    routing,
+    spacing,
+    synthesis,
+    synthesize,
+)
 from ..platforms.boards import bitstream, clocks, families, top
 from ..platforms.boards.catalog import find_board
 from ..platforms.manifest import describe
@@ -32,7 +40,11 @@ def rates(interval: Mapping[str, int], mhz: float) -> dict[str, float]:
 
 
 def _method(bus: str, *, routed: bool) -> list[Source]:
-    steps = [synthesis, *[scan, routing, spacing] * routed, *[line_bytes] * (bus == SERIAL_BUS)]
+    steps = [
+        synthesis,
+        *[scan, routing, spacing, reseating] * routed,
+        *[line_bytes] * (bus == SERIAL_BUS),
+    ]
     return [sys.modules[__name__], whole, *counting(bus), *steps]
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import ice40_timing, tools
+from . import ice40_timing, reseating, tools
 from .files import cached
+from .provenance import logic_of
 from .spacing import spacing_for
 
 __all__: list[str] = []
@@ -81,7 +82,14 @@ def route(
         _require_room(device, arguments, folder)
         if spacing:
             spacing.apply(folder / "top.json")
-        tools.yowasp(device.tool, f"Placing and routing, seed {seed}", arguments, folder)
+        if spacing and spacing.later_sites:
+            placing = [*_without_outputs(arguments), "--no-route", "--write", "top.json"]
+            tools.yowasp(device.tool, f"Placing, seed {seed}", placing, folder)
+            reseating.reseat_multipliers(folder / "top.json", spacing.later_sites)
+            routing = [*arguments, "--no-pack", "--no-place"]
+            tools.yowasp(device.tool, f"Routing, seed {seed}", routing, folder)
+        else:
+            tools.yowasp(device.tool, f"Placing and routing, seed {seed}", arguments, folder)
         (folder / "top.json").unlink()
 
     # The netlist's folder is named after all that made it.
@@ -90,6 +98,7 @@ def route(
         *arguments,
         tools.version(device.tool),
         *filter(None, [constraints, spacing and repr(spacing)]),
+        *([logic_of([reseating])] if spacing and spacing.later_sites else []),
     ]
     folder = cached("routing", inputs, build)
     report = json.loads((folder / "report.json").read_text())
@@ -108,14 +117,18 @@ def route(
     return Routed(seed, mhz, _by_net(path), used, folder)
 
 
-def _require_room(device: Device, arguments: list[str], folder: Path) -> None:
-    """Count first, because a placer may labour for minutes on what can never fit."""
-    # Without routing there is nothing for these to write.
+def _without_outputs(arguments: list[str]) -> list[str]:
+    """For a run that does not route, and so has nothing for them."""
     writing = ("--textcfg", "--asc", "--report", "--sdf", "--write")
     outputs = {n for n, flag in enumerate(arguments) if flag in writing}
-    inputs = [word for n, word in enumerate(arguments) if not {n, n - 1} & outputs]
+    return [word for n, word in enumerate(arguments) if not {n, n - 1} & outputs]
+
+
+def _require_room(device: Device, arguments: list[str], folder: Path) -> None:
+    """Count first, because a placer may labour for minutes on what can never fit."""
+    packing = [*_without_outputs(arguments), "--pack-only"]
     try:
-        log = tools.yowasp(device.tool, "Checking that it fits", [*inputs, "--pack-only"], folder)
+        log = tools.yowasp(device.tool, "Checking that it fits", packing, folder)
     except tools.ToolError as error:
         log = error.log  # if it fits, routing will meet the same error and report it
     over = [

@@ -7,6 +7,7 @@ fourth row of tiles is filled with LUTs that have no wires.
 It also places multipliers last, and if they are many, some land across the chip from their
 registers. So they get their sites first: up to 64 around the middle, and more from left to right.
 In a large design they go in the order of their names; in another, by the factors that they share.
+They move again once the rest is placed, as `reseating` says.
 More than 64 span the chip, so each also gets its own copy of its registers, in the tiles beside it.
 
 The placer goes on spreading logic until under 15% of the block RAMs overlap, and RAMs that share
@@ -17,7 +18,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import resources
 from itertools import count, product
 from pathlib import Path
@@ -41,6 +42,8 @@ Cell = dict[str, Any]
 class Spacing:
     spacers: list[str]
     multipliers: list[str]
+    #: Where those that were gathered may go afterwards.
+    later_sites: list[str] = field(repr=False)
 
     @property
     def _spanning(self) -> bool:
@@ -136,6 +139,7 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
     matches = (re.search(r"R(\d+)C(\d+):(\w+)", name) for name in names)
     tiles = sorted((int(match[2]), int(match[1]), match[3]) for match in matches if match)
     sites = [(x, y, kind[-1]) for x, y, kind in tiles if re.fullmatch("MIB_DSP[0145]", kind)]
+    later_sites = _named(sites) if multipliers in _GATHERED else []
     if multipliers < _GATHERED.start:
         sites = []
     elif multipliers >= _GATHERED.stop:
@@ -161,7 +165,7 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
         for letter in "ABCD"
         for half in "01"
     ]
-    return Spacing(spacers, _named(sites))
+    return Spacing(spacers, _named(sites), later_sites)
 
 
 def _named(sites: list[tuple[int, int, str]]) -> list[str]:
