@@ -8,21 +8,30 @@ from ..stream.stages import Stream, stream_in, stream_out
 SEED = data.StructLayout({"key": 80, "iv": 80})
 WARM_UP_STEPS = 1152
 #: No tap is within 65 steps of a register's input, so this many steps are independent.
-_PARALLEL_STEPS = 64
+PARALLEL_STEPS = 64
 
-_State = tuple[Value, Value, Value]
+State = tuple[Value, Value, Value]
 
 
-def _advance(m: Module, state: _State, steps: int) -> tuple[_State, Value]:
-    """The state after ``steps`` steps, and their keystream. Registers shift towards bit 0."""
+def new_state() -> State:
+    return Signal(93, name="a"), Signal(84, name="b"), Signal(111, name="c")
+
+
+def _advance(m: Module, state: State, steps: int) -> tuple[State, Value]:
     keystream = []
-    for done in range(0, steps, _PARALLEL_STEPS):
-        state, bits = _advance_in_parallel(m, state, min(_PARALLEL_STEPS, steps - done))
+    for done in range(0, steps, PARALLEL_STEPS):
+        state, bits = advance_in_parallel(m, state, min(PARALLEL_STEPS, steps - done))
         keystream.append(bits)
     return state, Cat(keystream)
 
 
-def _advance_in_parallel(m: Module, state: _State, steps: int) -> tuple[_State, Value]:
+def advance_in_parallel(
+    m: Module, state: State, steps: int, key_and_iv: tuple[Value, Value] | None = None
+) -> tuple[State, Value]:
+    """The state after ``steps`` steps, and their keystream. Registers shift towards bit 0.
+
+    Kreyvium's steps each take a bit of its key and one of its IV too.
+    """
     a, b, c = state
 
     def s(n: int) -> Value:
@@ -31,9 +40,12 @@ def _advance_in_parallel(m: Module, state: _State, steps: int) -> tuple[_State, 
         return bits[end - n :][:steps]
 
     t1, t2, t3 = s(66) ^ s(93), s(162) ^ s(177), s(243) ^ s(288)
+    from_b = s(171)
+    if key_and_iv:
+        t3, from_b = t3 ^ key_and_iv[0], from_b ^ key_and_iv[1]
     fed = (
         t3 ^ (s(286) & s(287)) ^ s(69),
-        t1 ^ (s(91) & s(92)) ^ s(171),
+        t1 ^ (s(91) & s(92)) ^ from_b,
         t2 ^ (s(175) & s(176)) ^ s(264),
     )
     after = (Signal(93, name="next_a"), Signal(84, name="next_b"), Signal(111, name="next_c"))
@@ -59,7 +71,7 @@ class Trivium(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        state = (Signal(93, name="a"), Signal(84, name="b"), Signal(111, name="c"))
+        state = new_state()
         following, keystream = _advance(m, state, self._width)
         m.d.comb += [self.seed.ready.eq(1), self.o.payload.eq(keystream)]
 

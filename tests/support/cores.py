@@ -163,7 +163,9 @@ class Bench:
     def settled_state(self):
         """The same once any wipe that has begun is over."""
         self.link.run(self._wipe_cycles)
-        return self.link.state()
+        # A masked core counts its seeds, which is no secret, until a reset.
+        state = self.link.state()
+        return state | {name: bytes(len(state[name])) for name in state if "seed_count" in name}
 
     def whole_examples(self, seed=0):
         if seed not in self._examples:
