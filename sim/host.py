@@ -10,7 +10,7 @@ from ..hdl.errors import require_choice
 from ..hdl.stream.protocol import ATTEMPTS, by_set, set_byte
 from ..hdl.stream.slots import ERASE_KEY, LOAD_KEY, slot_operations
 from .sets import set_named
-from .shares import join_results, split_operands
+from .shares import join_results, refresh_operands, split_operands
 
 __all__ = ["CoreError", "HeldKey", "Host", "ProtocolError"]
 
@@ -269,8 +269,12 @@ class Host:
         set: str | None = None,
         slot: int | None = None,
     ) -> list[bytes]:
-        """Run an operation on the very packets that cross the ports, unchecked and unsplit."""
+        """Run an operation on the packets that cross the ports, unchecked and unsplit.
+
+        Shares are refreshed on the way, since a core leaks a key that comes twice in the same.
+        """
         operation = self._operation(name, set, slot)
+        packets = refresh_operands(operation, packets, secrets.token_bytes)
         if self._unfinished:
             self._transport.recover(again=self._unfinished == operation)
         self._unfinished, number = operation, set_byte(operation, self._operations)

@@ -69,6 +69,21 @@ def split_operands(operation: Operation, operands: Sequence[bytes], draw: Draw) 
     return packets
 
 
+def refresh_operands(operation: Operation, packets: Sequence[bytes], draw: Draw) -> list[bytes]:
+    """The same secrets in new shares. Packets that a core would refuse stay as they are."""
+    fields, packets = operation.operands, list(packets)
+    sizes = zip(fields, map(len, packets), strict=False)
+    if len(packets) != len(fields) or any(f.part and size != f.size for f, size in sizes):
+        return packets
+    masks: dict[tuple[str, int], bytes] = {}
+    for n, field in enumerate(fields):
+        if (part := field.part) and part.share is not None:
+            if (place := (part.of, part.offset)) not in masks:
+                masks[place] = uniform(part, field.size, draw)
+            packets[n] = _combined(part, packets[n], masks[place], 1 if part.share else -1)
+    return packets
+
+
 def join_results(operation: Operation, packets: Sequence[bytes]) -> list[bytes]:
     """Each plain result. A masked core gives each whole, in shares."""
     if not operation.plain:

@@ -67,7 +67,12 @@ def _function(one: CSet, op: Operation) -> str:
     return f"{one.stem}_{op.name}" + "_shares" * bool(op.plain) + "_slot" * is_twin
 
 
-def _prototype(one: CSet, op: Operation, in_pieces: bool = False) -> str:
+def _sender(one: CSet, op: Operation) -> str:
+    """The private function that sends a masked operation's shares as they are."""
+    return f"send_{_function(one, op)}"
+
+
+def _prototype(one: CSet, op: Operation, in_pieces: bool = False, name: str = "") -> str:
     arguments = [f"const {one.top}_device *device", *["unsigned slot"] * bool(op.slot)]
     for field in (field for field in op.operands if field.name != _LENGTH):
         if in_pieces and field.name == "message":
@@ -78,7 +83,8 @@ def _prototype(one: CSet, op: Operation, in_pieces: bool = False) -> str:
     for field in op.results:
         arguments += [f"uint8_t *{field.name}", *[f"size_t {field.name}_size"] * field.any_length]
     lines = [", ".join(arguments[n : n + 3]) for n in range(0, len(arguments), 3)]
-    return f"int {_function(one, op)}{'_pieces' * in_pieces}(\n    " + ",\n    ".join(lines) + ")"
+    name = name or _function(one, op) + "_pieces" * in_pieces
+    return f"int {name}(\n    " + ",\n    ".join(lines) + ")"
 
 
 def _direct_call(one: CSet, op: Operation, in_pieces: bool, has_pieces: bool) -> str:
@@ -109,43 +115,54 @@ def _direct_call(one: CSet, op: Operation, in_pieces: bool, has_pieces: bool) ->
     if op.operands[0].name == _LENGTH:
         asked = size(op.results[0])
         tables = f"    uint8_t {_LENGTH}[4];\n{tables}    store({_LENGTH}, 4, (uint32_t){asked});\n"
+    head = _prototype(one, op, in_pieces)
+    if op.plain:
+        head = "static " + _prototype(one, op, name=_sender(one, op))
     return f"""
-{_prototype(one, op, in_pieces)}
+{head}
 {{
 {tables}    return run(device, {command}, {counts});
 }}
 """
 
 
-def _splitting_call(one: CSet, op: Operation, plain: Operation) -> str:
-    """``plain`` on a masked core. The seed and the shares are on the stack, in one struct."""
-    fields, stem = op.operands + op.results, one.stem
-    held = [f.name for f in fields if f.secret and not (f.random and one.entropy_port)]
-    steps, arguments = [], []
-    for field in fields:
-        place, size = f"held.{field.name}", size_name(stem, op, field.name)
-        whole = field.part and f"{field.part.of} + {field.part.offset}"
-        arguments.append(place if field.name in held else whole or "NULL")
-        if field.name in held and not field.part:
-            steps.append(f"draw(device, {place}, {size})")
-        elif field.part and field.part.share == 0 and field in op.operands:
-            split = f"split_modulo_{field.part.modulus}" if field.part.modulus else "split"
-            steps.append(f"{split}(device, {whole}, {place}, {place[:-1]}1,\n        {size})")
-    steps.append(",\n        ".join([f"{_function(one, op)}(device", *arguments]) + ")")
-    (result,), shares = plain.results, arguments[-len(op.results) :]
-    size = size_name(stem, op, result.name)
+def _masking_call(one: CSet, op: Operation, form: Operation) -> str:
+    """``form`` is a masked ``op``, or its plain one. Either sends new shares, from the stack."""
+    stem, is_plain = one.stem, form != op
+    held, steps, arguments = [], [], []
+    for field in op.operands + op.results:
+        name, part, size = field.name, field.part, size_name(stem, op, field.name)
+        given = f"{part.of} + {part.offset}" if is_plain and part else name
+        if part and part.share is not None and field in op.operands:
+            held.append(name)
+            kind = f"_modulo_{part.modulus}" if part.modulus else ""
+            if part.share == 0:
+                places = f"held.{name}, held.{name[:-1]}1"
+                steps.append(f"status = split{kind}(device, {given}, {places},\n        {size})")
+            elif not is_plain:
+                steps.append(f"add{kind}(held.{name}, {name}, {size})")
+        elif is_plain and field.random and one.entropy_port:
+            given = "NULL"
+        elif is_plain and field.secret:
+            held.append(name)
+            steps += [f"status = draw(device, held.{name}, {size})"] * field.random
+        arguments.append(f"held.{name}" if name in held else given)
+    steps.append(",\n        ".join([f"status = {_sender(one, op)}(device", *arguments]) + ")")
+    size = size_name(stem, op, form.results[0].name)
+    ending = "".join(f"    if (status) erase({field.name}, {size});\n" for field in form.results)
+    if is_plain:
+        shares = ", ".join(arguments[-len(op.results) :])
+        ending += f"    else join({form.results[0].name}, {shares}, {size});\n"
     members = "".join(f"        uint8_t {name}[{size_name(stem, op, name)}];\n" for name in held)
-    body = "".join(f"    if (status == 0) status = {step};\n" for step in steps)
+    body = "".join(f"    if (status == 0) {step};\n" for step in steps)
     return f"""
-{_prototype(one, plain)}
+{_prototype(one, form)}
 {{
     struct {{
         uint32_t alignment;
 {members}    }} held;
     int status = 0;
-{body}    if (status) erase({result.name}, {size});
-    else join({result.name}, {", ".join(shares)}, {size});
-    erase((uint8_t *)&held, sizeof held);
+{body}{ending}    erase((uint8_t *)&held, sizeof held);
     sweep();
     return status;
 }}
@@ -198,7 +215,7 @@ def c_driver(design: Design, top: str) -> str:
         for op in one.operations:
             parts += (_direct_call(one, op, way, has_pieces) for way in _ways(op))
             if op.plain:
-                parts.append(_splitting_call(one, op, op.plain))
+                parts += (_masking_call(one, op, form) for form in (op, op.plain))
             parts.append(nist_calls(one, op.plain or op))
         for op in one.slot_operations:
             parts += (_direct_call(one, op, way, has_pieces) for way in _ways(op))

@@ -25,7 +25,9 @@ int pqhdl_init(void) { return 0; }
 int share(const uint8_t *whole, uint8_t *first, uint8_t *second, size_t size, void *noise)
 {
     const device_t device = {.random = given, .random_context = noise};
-    return split_modulo_3329(&device, whole, first, second, size);
+    const int error = split_modulo_3329(&device, whole, first, second, size);
+    add_modulo_3329(second, whole, size);
+    return error;
 }
 """
 
@@ -41,7 +43,7 @@ def test_no_number_or_mask_changes_the_cycles():
             first, second = (byte_decode(packed, 12) for packed in done.buffers[1:])
             assert max(first + second) < Q
             assert [(a + b) % Q for a, b in zip(first, second, strict=True)] == [
-                x % Q for x in numbers
+                2 * x % Q for x in numbers
             ]
             cycles.add((offset, done.cycles))
     assert len(cycles) == 2

@@ -4,7 +4,8 @@
 #include <ucontext.h>
 
 enum failure { NONE, REFUSAL, SILENCE, FAULT, NO_RANDOM, PLAIN_MEMORY };
-typedef int call_t(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+typedef uintptr_t any;
+typedef int call_t(any, any, any, any, any, any, any, any, any, any, any);
 
 unsigned char stack[1 << 16];
 device_t rig_device;
@@ -66,7 +67,7 @@ pieces_t rig_pieces = {21, give_piece, memory};
 static void enter(void)
 {
     const uintptr_t *a = arguments;
-    outcome = call(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+    outcome = call(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10]);
 }
 
 /* ends has the count of words at the end of each packet of the answer. */

@@ -27,7 +27,10 @@ KEM_CALLS = [
 CALLS = {
     ("ml-kem-512", False): KEM_CALLS,
     ("hila5", False): KEM_CALLS,
-    ("ml-kem-512", True): [("decaps", "decaps", True, "dbbb")],
+    ("ml-kem-512", True): [
+        ("decaps", "decaps", True, "dbbb"),
+        ("decaps_shares", "decaps", True, "dbbbbbbbbbb"),
+    ],
     ("lightsaber", True): [("crypto_kem_dec", "decaps", True, "bbb")],
     ("ml-dsa-44", False): [
         ("crypto_sign_keypair", "keygen", True, "bb"),
@@ -53,7 +56,7 @@ def test_no_secret_stays_on_the_stack(tmp_path, name, masked, level):
     pieces = signs and ctypes.addressof(ctypes.c_char.in_dll(library, "rig_pieces"))
     stack = (ctypes.c_char * (1 << 16)).in_dll(library, "stack")
     device = ctypes.addressof(ctypes.c_char.in_dll(library, "rig_device"))
-    buffers = [ctypes.create_string_buffer(1 << 14) for _ in range(7)]
+    buffers = [ctypes.create_string_buffer(1 << 14) for _ in range(11)]
     leaks = []
     for function, operation, draws, kinds in CALLS[name, masked]:
         (results,) = (op.results for op in design.operations if op.name == operation)
@@ -69,7 +72,7 @@ def test_no_secret_stays_on_the_stack(tmp_path, name, masked, level):
                 {"d": device, "p": pieces, "b": p, "9": 9}[k]
                 for k, p in zip(kinds, places, strict=False)
             )
-            arguments, stacks = (ctypes.c_size_t * 7)(*values), []
+            arguments, stacks = (ctypes.c_size_t * 11)(*values), []
             for seed in (1, 2):
                 for buffer in buffers:
                     buffer.raw = random.Random(seed).randbytes(len(buffer))
