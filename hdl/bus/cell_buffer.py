@@ -18,6 +18,7 @@ class CellBuffer(Producer[data.View]):
 
     While ``reading``, ``o`` gives the cells from ``first`` on, one in every cycle if asked, and
     ``drained`` rises two cycles after the last. Otherwise its registers hold only cell ``first``.
+    If it reads ``singly``, a cell meets none but its neighbours: the next but one may be its share.
     """
 
     write_enable: Signal
@@ -26,6 +27,7 @@ class CellBuffer(Producer[data.View]):
     first: Signal
     count: Signal
     reading: Signal
+    singly: Signal
     drained: Signal
 
     def __init__(self, depth: int) -> None:
@@ -38,6 +40,7 @@ class CellBuffer(Producer[data.View]):
             first=In(1),
             count=Out(range(depth)),
             reading=In(1),
+            singly=In(1),
             drained=Out(1),
         )
 
@@ -63,12 +66,15 @@ class CellBuffer(Producer[data.View]):
             self.o.payload.eq(choose(head, slots)),
         ]
         with m.If(ram.read_enable):
-            m.d.sync += fetched.eq(more)
-            with m.If(more):
+            fetches = more & ~(self.singly & (fetched | self.o.valid))
+            m.d.sync += fetched.eq(fetches)
+            with m.If(fetches):
                 m.d.sync += ram.read_address.eq(ram.read_address + 1)
         for n, slot in enumerate(slots):
             with m.If(fills & (tail == n)):
                 m.d.sync += slot.eq(ram.read_data)
+            with m.If(self.singly & fires(self.o)):
+                m.d.sync += slot.eq(0)
         m.d.sync += [
             head.eq(head ^ fires(self.o)),
             tail.eq(tail ^ fills),

@@ -7,14 +7,17 @@ from amaranth.lib.wiring import In, Out
 from ..stream.pipe import Pipe
 from ..stream.scrubbing import ClearingFifo
 from ..stream.shell import Core
-from ..stream.stages import Stream, fires, forward, new_stream, register
+from ..stream.stages import Port, Stream, fires, forward, new_stream, register
 from .registers import QUEUE_WORDS
 
 HALF = data.StructLayout({"data": 32, "keep": 4, "last": 1, "secret": 1})
 
 
 class QueuedCore(Pipe[data.View, data.View]):
-    """``i`` must be offered only what there is ``space`` for. No word that has passed is kept."""
+    """``i`` must be offered only what there is ``space`` for. No word that has passed is kept.
+
+    If the core is ``masked``, a share of its result sets out only when the one before has left.
+    """
 
     space: Signal
     count: Signal
@@ -22,8 +25,8 @@ class QueuedCore(Pipe[data.View, data.View]):
     empty: Signal
     wiping: Signal
 
-    def __init__(self, core: Core) -> None:
-        self._core = core
+    def __init__(self, core: Core, *, masked: bool) -> None:
+        self._core, self._masked = core, masked
         super().__init__(
             HALF,
             HALF,
@@ -46,7 +49,7 @@ class QueuedCore(Pipe[data.View, data.View]):
         m.submodules.halves = ResetInserter(self.wiping)(halves)
         forward(m, self.i, inward.i)
         self._widen(halves, inward.o)
-        self._narrow(halves, outward.i)
+        self._narrow(halves, outward)
 
         unfinished = emptying | inward.clearing | outward.clearing | ~core.i.ready
         m.d.sync += self.wiping.eq(self.empty | (self.wiping & unfinished))
@@ -76,9 +79,9 @@ class QueuedCore(Pipe[data.View, data.View]):
         with m.If(fires(word)):
             m.d.sync += [low.eq(0), has_low.eq(0)]
 
-    def _narrow(self, m: Module, queue: Stream[Signal]) -> None:
+    def _narrow(self, m: Module, queue: ClearingFifo) -> None:
         word, beat, half = self._core.o, self._core.o.payload, new_stream(HALF, "half")
-        register(m, half, queue)
+        register(m, self._share_by_share(m, half, queue) if self._masked else half, queue.i)
         upper = Signal()
         word_ends = upper | ~beat.keep[4]
         m.d.comb += [
@@ -91,3 +94,15 @@ class QueuedCore(Pipe[data.View, data.View]):
         ]
         with m.If(fires(half)):
             m.d.sync += upper.eq(~word_ends)
+
+    def _share_by_share(self, m: Module, half: Stream[data.View], queue: ClearingFifo) -> Port:
+        passed, draining = new_stream(HALF, "passed"), Signal()
+        m.d.comb += [
+            passed.valid.eq(half.valid & ~draining),
+            passed.payload.eq(Mux(draining, 0, half.payload.as_value())),
+            half.ready.eq(passed.ready & ~draining),
+        ]
+        holds_any = queue.i.valid | queue.stored.any() | queue.o.valid | queue.clearing
+        ends_share = fires(half) & half.payload.last & half.payload.secret
+        m.d.sync += draining.eq(ends_share | (draining & holds_any))
+        return passed

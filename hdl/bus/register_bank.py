@@ -31,7 +31,8 @@ class RegisterBank(SidePorts):
     def __init__(self, design: Design) -> None:
         core = design.create()
         assert isinstance(core, Core)
-        self._design, self._core, self._queues = design, core, QueuedCore(core)
+        self._design, self._core = design, core
+        self._queues = QueuedCore(core, masked=design.masked)
         super().__init__(
             {
                 "address": In(r.ADDRESS_BITS - 2),

@@ -113,6 +113,7 @@ class _Bridge(_Ports):
             core.i.payload.eq(Cat(cell.data, keep, cell.tag.last)),
             core.i.valid.eq(self._feeding & buffer.o.valid),
             buffer.o.ready.eq(Mux(self._feeding, core.i.ready, self._cell_sent)),
+            buffer.singly.eq(~self._feeding if self._design.masked else 0),
             core.o.ready.eq(1),
             uart.rx.eq(self.uart_rx),
             uart.divisor.eq(self.divisor),
