@@ -15,9 +15,11 @@ from ..sim.leakage import LeakageReport, check_probing, measure_leakage
 from ..sim.leakage.campaign import DEFAULT_TARGET, require_masked, target_for
 from ..sim.leakage.plot import draw
 from .common import (
+    add_bus_argument,
     add_design_arguments,
     add_parameter_set_argument,
     add_worker_arguments,
+    chosen_bus,
     chosen_design,
     print_json,
     print_table,
@@ -28,11 +30,18 @@ __all__: list[str] = []
 
 REPORT_VERSION = 1
 _DEFAULT_TRACES = 2000
+_LEAKS = {
+    "toggles": ", cycle {cycle}: t = {t:.1f} ({points:,} in all)",
+    "nets": ", cycle {cycle}: t = {t:.1f} on a single net ({points:,} in all)",
+    "shares": ": shares meet outside a gadget ({points:,} registers)",
+    "masks": ": a mask is used twice ({points:,} bits)",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_design_arguments(parser)
     add_parameter_set_argument(parser, "the one to test")
+    add_bus_argument(parser)
     add = parser.add_argument
     add("--traces", type=int, metavar="N", help=f"half are fixed; default: {_DEFAULT_TRACES}")
     add("--masks-off", action="store_true", help="the control, which must leak")
@@ -48,18 +57,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     design = chosen_design(args)
     require_masked(design)
+    args.bus = chosen_bus(args, design)
     if args.exact:
         return _probe(args, design)
     plot = Plot(args, design.label)
     if args.save and args.save.suffix != ".npy":
         raise InputError(f"cannot save traces in {args.save}; end its name with .npy")
-    passed = ("order", "masks_off", "target", "seed", "jobs", "save", "scheduler")
+    passed = ("bus", "order", "masks_off", "target", "seed", "jobs", "save", "scheduler")
     traces = _DEFAULT_TRACES if args.traces is None else args.traces
     chosen = {name: getattr(args, name) for name in passed}
     report = measure_leakage(design, traces, set=args.parameter_set, **chosen)
     plot.save(partial(draw, report, design.label + " with masks off" * args.masks_off))
     if args.json:
-        settings = {name: getattr(args, name) for name in ("order", "masks_off", "seed")}
+        settings = {name: getattr(args, name) for name in ("bus", "order", "masks_off", "seed")}
         files = {"plot": str(plot.path), "saved": args.save and str(args.save)}
         print_json({**_heading(design, args), **settings, **_figures(report), **files})
     else:
@@ -86,6 +96,7 @@ def _figures(report: LeakageReport) -> dict[str, Any]:
         "threshold": round(report.threshold, 2),
         "max_t": dict(zip(report.units, map(finite, np.abs(report.t).max(axis=0)), strict=True)),
         "hits": report.hits,
+        "nets": report.nets and {key: round(value, 2) for key, value in vars(report.nets).items()},
         "leaks": [{**vars(leak), "t": finite(leak.t)} for leak in report.leaks],
         "passed": not report.leaks,
     }
@@ -98,8 +109,13 @@ def _print(report: LeakageReport, order: int) -> None:
     ]
     print_table([("unit", "largest |t|", "in cycle"), *rows])
     print(f"{report.traces:,} traces of {len(report.t):,} cycles; threshold {report.threshold:.2f}")
+    if nets := report.nets:
+        print(
+            f"Each of {nets.count:,} nets, in {nets.traces:,} traces: "
+            f"largest |t| {nets.largest:.2f}; threshold {nets.threshold:.2f}"
+        )
     for leak in report.leaks:
-        print(f"LEAK in {leak.unit}, cycle {leak.cycle}: t = {leak.t:.1f} ({leak.points:,} in all)")
+        print(f"LEAK in {leak.unit}" + _LEAKS[leak.check].format_map(vars(leak)))
     if not report.leaks:
         unconfirmed = f" A second set did not confirm {report.hits:,} hits." * bool(report.hits)
         print(f"No leak of order {order} was found.{unconfirmed}")

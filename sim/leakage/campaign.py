@@ -4,15 +4,19 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ...hdl import Design, InputError
+from ...hdl.bus import DEFAULT_BUS, require_bus
 from ...hdl.errors import require_choice
 from ...platforms.points import Point
 from ...platforms.workers import JOB_COUNTS, Workers, open_workers
 from ..sets import set_named
+from .buses import CORE_SUBJECTS
+from .findings import Leak, LeakageReport, NetFigures
 from .netlist import Netlist, load_netlist
-from .sets import Campaign, Leak, LeakageReport, LocalCampaign, deal
-from .subjects import BlockSubject, CoreSubject, Subject
+from .sets import Campaign, LocalCampaign, deal
+from .subjects import BlockSubject, Subject
 from .traces import saving
 from .welch import Moments
 
@@ -40,6 +44,7 @@ def measure_leakage(
     traces: int,
     *,
     set: str | None = None,
+    bus: str = DEFAULT_BUS,
     order: int = 1,
     masks_off: bool = False,
     target: str | None = None,
@@ -55,6 +60,7 @@ def measure_leakage(
     Raises :class:`SecretSteers` if a handshake or a RAM's address differs between traces.
     """
     require_masked(design)
+    require_bus(design, bus)
     require_choice("traces", traces, TRACE_COUNTS)
     require_choice("the order", order, (1, 2))
     require_choice("the seed", seed, range(1 << 62))
@@ -71,18 +77,18 @@ def measure_leakage(
         if save is not None:
             raise InputError("a cluster keeps no traces; leave out either save or scheduler")
         with open_workers(jobs, scheduler) as workers:
-            setup = _Setup(Point.of(design), masks_off, target, set)
+            setup = _Setup(Point.of(design), masks_off, target, set, bus)
             return _ClusterCampaign(setup, workers).run(traces, order, seed)
     with saving(None if save is None else Path(save), traces) as file:
-        campaign = LocalCampaign(*_prepare(design, masks_off, target, set), jobs=jobs, file=file)
-        return campaign.run(traces, order, seed)
+        prepared = _prepare(design, masks_off, target, set, bus)
+        return LocalCampaign(*prepared, jobs=jobs, file=file).run(traces, order, seed)
 
 
 def _prepare(
-    design: Design, masks_off: bool, target: str | None, set: str | None
+    design: Design, masks_off: bool, target: str | None, set: str | None, bus: str
 ) -> tuple[Subject, Netlist]:
     if design.operations:
-        subject = CoreSubject(design, masks_off=masks_off, set=set)
+        subject = CORE_SUBJECTS[bus](design, masks_off=masks_off, set=set)
     else:
         subject = BlockSubject(design, masks_off=masks_off)
     return subject, load_netlist(subject.verilog, target)
@@ -94,11 +100,18 @@ class _Setup:
     masks_off: bool
     target: str | None
     set: str | None
+    bus: str
+
+    def _campaign(self) -> LocalCampaign:
+        prepared = _prepare(self.point.design, self.masks_off, self.target, self.set, self.bus)
+        return LocalCampaign(*prepared, jobs=1)
 
     def measure(self, hand: range, order: int, seed: tuple[int, int]) -> tuple[list[str], Moments]:
-        prepared = _prepare(self.point.design, self.masks_off, self.target, self.set)
-        campaign = LocalCampaign(*prepared, jobs=1)
+        campaign = self._campaign()
         return campaign.units, campaign.measure(hand, order, seed)
+
+    def audit(self, traces: int, seed: int) -> tuple[NetFigures, list[Leak]]:
+        return self._campaign().audit(traces, seed)
 
 
 class _ClusterCampaign(Campaign):
@@ -112,9 +125,16 @@ class _ClusterCampaign(Campaign):
         for number, hand in enumerate(deal(batches, workers.size), start=1):
             workers.start(f"job {number}", partial(self._setup.measure, hand, order, seed))
         while workers.running:
-            _, outcome = workers.next_done()
-            if isinstance(outcome, BaseException):
-                raise outcome
-            self.units, sums = outcome
+            self.units, sums = self._next_result()
             moments.merge(sums)
         return moments
+
+    def audit(self, traces: int, seed: int) -> tuple[NetFigures, list[Leak]]:
+        self._workers.start("the nets", partial(self._setup.audit, traces, seed))
+        return self._next_result()
+
+    def _next_result(self) -> Any:
+        _, outcome = self._workers.next_done()
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome

@@ -79,11 +79,35 @@ __attribute__((always_inline)) inline Lanes fold(Lanes *planes, Toggle &toggle) 
     }
 }
 
-template <typename Value>
-void update(Lanes *nets, const Run &run, Counter &counter, Value value) {
+// For each net, how many more even lanes than odd ones hold a one, and how many more toggle.
+struct Tally {
+    int16_t (*excess)[2];
+    uint8_t *varies;
+
+    static int of(const uint64_t *words) {
+        int count = -128;
+        for (int n = 0; n < 4; n++) count += __builtin_popcountll(words[n] ^ 0xAAAAAAAAAAAAAAAA);
+        return count;
+    }
+
+    // A net that no lane changes holds what was counted when it last changed.
+    void operator()(Net net, Lanes now, Lanes changed) const {
+        uint64_t values[4], toggles[4];
+        memcpy(values, &now, sizeof now);
+        memcpy(toggles, &changed, sizeof changed);
+        if (!(toggles[0] | toggles[1] | toggles[2] | toggles[3])) return;
+        excess[net][0] += of(values);
+        excess[net][1] += of(toggles);
+        for (uint64_t word : values) varies[net] |= word != -(values[0] & 1);
+    }
+};
+
+template <typename Value, typename Watch>
+void update(Lanes *nets, const Run &run, Counter &counter, Value value, Watch watch) {
     Net net = run.first, end = run.first + run.count;
     auto toggle = [&]() {
         Lanes now = value(net), changed = now ^ nets[net];
+        watch(net, now, changed);
         nets[net++] = now;
         return changed;
     };
@@ -125,25 +149,32 @@ bool clock_ram(const Machine &machine, const Ram &ram) {
     return control.agreed;
 }
 
+template <typename Watch>
+void settle(const Machine &machine, Counter *counters, Watch watch) {
+    Lanes *nets = machine.nets, *next = machine.next;
+    const Gate *gates = machine.gates - machine.first_gate;
+    auto state = [=](Net net) { return next[net]; };
+    auto logic = [=](Net net) {
+        Gate gate = gates[net];
+        return ((nets[gate.a] ^ nets[gate.b]) & nets[gate.c]) ^ nets[gate.d];
+    };
+    for (uint64_t n = 0; n < machine.run_count; n++) {
+        const Run &run = machine.runs[n];
+        if (run.first < machine.first_gate) update(nets, run, counters[run.unit], state, watch);
+        else update(nets, run, counters[run.unit], logic, watch);
+    }
+}
+
 }  // namespace
 
-// One cycle. Gives the toggles by unit and lane. Returns the number of a RAM whose lanes differ
-// in an address or an enable, or else -1.
-EXPORT int machine_step(const Machine *machine, Counter *counters, uint32_t *counts) {
+// One cycle. Gives the toggles by unit and lane, and adds to any tally. Returns the number of a
+// RAM whose lanes differ in an address or an enable, or else -1.
+EXPORT int machine_step(const Machine *machine, Counter *counters, uint32_t *counts,
+                        int16_t (*excess)[2], uint8_t *varies) {
     Lanes *nets = machine->nets, *next = machine->next;
-    const Gate *gates = machine->gates - machine->first_gate;
     memset(counters, 0, machine->units * sizeof(Counter));
-    for (uint64_t n = 0; n < machine->run_count; n++) {
-        const Run &run = machine->runs[n];
-        if (run.first < machine->first_gate) {
-            update(nets, run, counters[run.unit], [=](Net net) { return next[net]; });
-            continue;
-        }
-        update(nets, run, counters[run.unit], [=](Net net) {
-            Gate gate = gates[net];
-            return ((nets[gate.a] ^ nets[gate.b]) & nets[gate.c]) ^ nets[gate.d];
-        });
-    }
+    if (excess) settle(*machine, counters, Tally{excess, varies});
+    else settle(*machine, counters, [](Net, Lanes, Lanes) {});
     for (uint64_t unit = 0; unit < machine->units; unit++) counters[unit].read(counts + 256 * unit);
 
     for (uint64_t n = 0; n < machine->flip_flop_count; n++)

@@ -3,9 +3,11 @@
 import ctypes
 import platform
 import sys
+from collections.abc import Iterator
 from ctypes import POINTER, c_uint64, c_void_p
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,7 +61,7 @@ def load_library() -> ctypes.CDLL:
     flags = [*SHARED_LIBRARY_FLAGS, "-O2"]
     processor = Path("/proc/cpuinfo")
     if processor.exists() and "avx2" in processor.read_text(encoding="utf-8").split():
-        flags.append("-mavx2")
+        flags += ["-mavx2", "-mpopcnt"]
 
     def build(folder: Path) -> None:
         (folder / "machine.cc").write_text(source, encoding="utf-8")
@@ -68,7 +70,7 @@ def load_library() -> ctypes.CDLL:
 
     folder = cached("machine", [source, *flags, sys.platform, platform.machine()], build)
     library = ctypes.CDLL(str(folder / LIBRARY))
-    library.machine_step.argtypes = [POINTER(_Machine), c_void_p, c_void_p]
+    library.machine_step.argtypes = [POINTER(_Machine), *[c_void_p] * 4]
     return library
 
 
@@ -88,15 +90,26 @@ def from_rows(rows: np.ndarray) -> np.ndarray:
     return np.moveaxis(np.unpackbits(rows, axis=-1, bitorder="little"), -1, 0)
 
 
+class Tally(NamedTuple):
+    """What a cycle adds to, for each net as the schedule numbers it."""
+
+    #: By ``[net, 2]``: how many more even lanes than odd ones hold a one, and how many more toggle.
+    excess: np.ndarray
+    #: Whether the lanes have ever differed.
+    varies: np.ndarray
+
+
 class Machine:
     """All state starts at zero. Ports are set and read as rows; an input keeps its value."""
 
     def __init__(self, netlist: Netlist, schedule: Schedule) -> None:
         self._netlist, self._step = netlist, load_library().machine_step
         self._kept: list[np.ndarray] = []
+        #: Those run so far, and whether any net toggled in the last.
+        self.cycles, self.is_moving = 0, True
         numbers = schedule.numbers
         self._ports = {n: numbers[nets] for n, nets in (netlist.inputs | netlist.outputs).items()}
-        self._nets = _rows(schedule.first_gate + len(schedule.gates))
+        self._nets = _rows(schedule.nets)
         self._next = _rows(schedule.first_gate)
         self._nets[ONE] = 0xFF
         self._counters = self._address(_rows(len(schedule.units) * _COUNTER_PLANES))
@@ -130,15 +143,34 @@ class Machine:
     def get(self, port: str) -> np.ndarray:
         return self._nets[self._ports[port]]
 
-    def is_high(self, port: str) -> bool:
-        row = self._nets[self._ports[port][0]].tobytes()
-        if row not in (bytes(_ROW), b"\xff" * _ROW):
-            raise SecretSteers("ports", port)
-        return any(row)
+    def sample(self, nets: np.ndarray) -> np.ndarray:
+        """The first 64 lanes of each of ``nets``, as the schedule numbers them, in one word."""
+        return self._nets.view(np.uint64)[nets, 0]
 
-    def step(self, toggles: np.ndarray) -> None:
+    def is_high(self, port: str) -> bool:
+        return bool(self.number(self._nets[self._ports[port][:1]], port))
+
+    @staticmethod
+    def number(rows: np.ndarray, name: str) -> int:
+        """What every lane must agree on."""
+        number = 0
+        for bit, row in enumerate(map(bytes, rows)):
+            if row not in (bytes(_ROW), b"\xff" * _ROW):
+                raise SecretSteers("ports", name)
+            number |= (row[0] & 1) << bit
+        return number
+
+    def until(self, port: str) -> Iterator[None]:
+        """Yields for each cycle to run, up to one in which ``port`` is high."""
+        yield
+        while not self.is_high(port):
+            yield
+
+    def step(self, toggles: np.ndarray, tally: Tally | None = None) -> None:
         """Run a cycle, and fill in its ``toggles`` by ``[unit, lane]``."""
-        ram = self._step(self._machine, self._counters, toggles.ctypes.data)
+        tallied = [array.ctypes.data for array in tally] if tally else [None, None]
+        ram = self._step(self._machine, self._counters, toggles.ctypes.data, *tallied)
+        self.cycles, self.is_moving = self.cycles + 1, bool(toggles.any())
         if ram >= 0:
             place = self._netlist.places[self._netlist.rams[ram].place]
             raise SecretSteers(".".join(place), "a RAM's address or enable")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ..plotting import new_figure, save
-from .sets import LeakageReport
+from .findings import LeakageReport
 
 __all__: list[str] = []
 

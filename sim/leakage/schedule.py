@@ -20,6 +20,14 @@ class Schedule:
     #: A row for each stretch of nets in one unit: the unit, the first net and the count.
     runs: np.ndarray
 
+    @property
+    def nets(self) -> int:
+        return self.first_gate + len(self.gates)
+
+    def unit_of(self, nets: np.ndarray) -> np.ndarray:
+        """The index in ``units`` of each of ``nets``, by their new numbers."""
+        return self.runs[np.searchsorted(self.runs[:, 1], nets, side="right") - 1, 0]
+
 
 def _in_order(netlist: Netlist, units: list[int]) -> list[int]:
     """The gates, each after those that it reads, changing unit seldom."""

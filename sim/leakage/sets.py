@@ -5,45 +5,26 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 
 import numpy as np
 
 from ...platforms.tools import SECONDS_BETWEEN_REPORTS, progress
+from .circuit import Circuit
+from .findings import Leak, LeakageReport, NetFigures
 from .machine import LANES, SecretSteers, load_library
 from .netlist import Netlist
 from .recorder import Recorder
 from .schedule import make_schedule
 from .subjects import Subject
+from .survey import survey
 from .traces import TraceFile
 from .welch import Moments, threshold
+from .wiring import wiring_faults
 
 __all__: list[str] = []
 
 #: The unit that is the sum of all the others.
 WHOLE = "whole"
-
-
-@dataclass(frozen=True)
-class Leak:
-    """A unit's strongest point that is over the threshold in both sets, and how many it has."""
-
-    unit: str
-    cycle: int
-    t: float
-    points: int
-
-
-@dataclass(frozen=True, eq=False)
-class LeakageReport:
-    traces: int
-    units: list[str]
-    #: The first set's, by ``[cycle, unit]``. Cycle 0 takes the first word.
-    t: np.ndarray
-    threshold: float
-    #: The points over the threshold in the first set.
-    hits: int
-    leaks: list[Leak]
 
 
 class Campaign(ABC):
@@ -63,7 +44,16 @@ class Campaign(ABC):
                 cycle = int(np.where(confirmed[:, unit], np.abs(t[:, unit]), 0).argmax())
                 points = int(confirmed[:, unit].sum())
                 leaks.append(Leak(self.units[unit], cycle, float(t[cycle, unit]), points))
-        return LeakageReport(traces, self.units, t, limit, int(hits.sum()), leaks)
+        nets = None
+        if order == 1:
+            progress.info("Testing each net, and the wiring")
+            nets, found = self.audit(traces, seed)
+            leaks += found
+        return LeakageReport(traces, self.units, t, limit, int(hits.sum()), leaks, nets)
+
+    @abstractmethod
+    def audit(self, traces: int, seed: int) -> tuple[NetFigures, list[Leak]]:
+        """Find what a unit's sum hides: single nets that leak, and faults in the wiring."""
 
     @abstractmethod
     def measure(self, batches: range, order: int, seed: tuple[int, int]) -> Moments:
@@ -97,6 +87,14 @@ class LocalCampaign(Campaign):
         self._jobs = jobs or os.cpu_count() or 1
         self._summed = len(self._schedule.units) > 1
         self.units = self._schedule.units + [WHOLE] * self._summed
+
+    def audit(self, traces: int, seed: int) -> tuple[NetFigures, list[Leak]]:
+        design = self._subject, self._netlist, self._schedule
+        circuit = Circuit(*design)
+        seen = survey(*design, circuit, traces, seed)
+        # With no masks to follow, every gadget would be a fault.
+        faults = [] if self._subject.masks_off else wiring_faults(circuit, seen.activity)
+        return seen.figures, seen.leaks + faults
 
     def measure(self, batches: range, order: int, seed: tuple[int, int]) -> Moments:
         moments, stop, done = Moments(order), threading.Event(), []

@@ -1,11 +1,13 @@
 """What is tested, and what each of the two classes gives it. Even lanes are the fixed class."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Generator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ...hdl import Design, catalog
+from ...hdl.bus import DEFAULT_BUS
 from ...hdl.bus.pins import Pins
 from ...hdl.masking import Sharing
 from ...hdl.masking.shared import DOMAIN_PREFIX
@@ -18,22 +20,41 @@ from ..host import ProtocolError, command_for
 from ..kat.records import model_record
 from ..sets import set_named
 from ..shares import Draw, join_results, random_secret, split_operands
-from .machine import LANES, from_rows, to_rows
+from .machine import LANES, Machine, from_rows, to_rows
 from .netlist import Place
 
 __all__: list[str] = []
 
 #: For each field of the input stream, rows by ``[beat, bit]``.
 Beats = dict[str, np.ndarray]
+_Result = TypeVar("_Result")
+#: Sets a machine's inputs, yields for it to run a cycle, and then reads that cycle's outputs.
+Cycles = Generator[None, None, _Result]
+#: A trace goes on until the design is ready again, and then this long, to see it cleared.
+_TAIL_CYCLES = 4
+#: The instance of the core, within a bus's logic.
+_CORE = "kem"
 
 
 def _bits(numbers: np.ndarray, width: int) -> np.ndarray:
     return (numbers[..., None] >> np.arange(width, dtype=np.uint64) & 1).astype(np.uint8)
 
 
-def _public(numbers: Any, width: int) -> np.ndarray:
+def public_rows(numbers: Any, width: int) -> np.ndarray:
     bits = _bits(np.array(numbers, np.uint64), width)
     return to_rows(np.broadcast_to(bits, (LANES, *bits.shape)))
+
+
+def rows_of(lanes: Sequence[bytes], width: int) -> np.ndarray:
+    """Each lane's bytes, padded to whole words, as rows by ``[word, bit]``."""
+    given = np.frombuffer(b"".join(lanes), np.uint8).reshape(LANES, -1)
+    given = np.pad(given, ((0, 0), (0, -given.shape[1] % (width // 8))))
+    return to_rows(np.unpackbits(given, axis=1, bitorder="little").reshape(LANES, -1, width))
+
+
+def bytes_of(rows: np.ndarray) -> list[bytes]:
+    """For each lane."""
+    return [np.packbits(bits, bitorder="little").tobytes() for bits in from_rows(rows)]
 
 
 class Subject(ABC):
@@ -53,6 +74,10 @@ class Subject(ABC):
     def unit_of(self, place: Place) -> str:
         """The unit whose count has the toggles of a module."""
 
+    def shared_ports(self) -> dict[str, int]:
+        """The inputs that have all their shares side by side, and how many those are."""
+        return {}
+
     @abstractmethod
     def beats(self, generator: np.random.Generator) -> Beats: ...
 
@@ -60,10 +85,32 @@ class Subject(ABC):
     def check(self, answers: np.ndarray) -> None:
         """Make sure that the traces were of the real work, from the rows that were given."""
 
+    def wait(self, machine: Machine) -> Cycles[None]:
+        """Until a trace can begin."""
+        machine.set(f"{self.gives}ready", True)
+        yield from machine.until(f"{self.takes}ready")
+
+    def run(self, machine: Machine, generator: np.random.Generator) -> Cycles[None]:
+        """A trace in each lane."""
+        beats, answers, taken, tail = self.beats(generator), [], 0, _TAIL_CYCLES
+        while tail:
+            offering = taken < len(next(iter(beats.values())))
+            machine.set(f"{self.takes}valid", offering)
+            for field, rows in beats.items():
+                machine.set(self.takes + field, rows[taken] if offering else False)
+            yield
+            ready = machine.is_high(f"{self.takes}ready")
+            taken += ready and offering
+            tail -= ready and len(answers) == self.answers
+            if machine.is_high(f"{self.gives}valid"):
+                answers.append(machine.get(f"{self.gives}data"))
+        self.check(np.stack(answers))
+
 
 class CoreSubject(Subject):
     """Decapsulation of the first known answer, with its own secrets or with random ones."""
 
+    bus = DEFAULT_BUS
     takes, gives = "s_axis_t", "m_axis_t"
 
     def __init__(
@@ -76,11 +123,16 @@ class CoreSubject(Subject):
     ) -> None:
         super().__init__(masks_off=masks_off)
         (self._operation,) = design.sets[set_named(set, design.sets)]
-        self.verilog, self._command = emit(design), command_for(self._operation, design.operations)
+        self.verilog = emit(design, self.bus)
+        self._command = command_for(self._operation, design.operations)
         self._known = known or model_record(catalog.find(self._operation.set)).values
         self.answers = 1 + sum(field.size for field in self._operation.results) // WORD_BYTES
 
     def unit_of(self, place: Place) -> str:
+        if _CORE in place:
+            place = place[place.index(_CORE) :]
+        elif self.bus != DEFAULT_BUS and place:
+            return "bus"
         # The two halves' copies of a unit count as one.
         names = [name for name in place[1:] if name != "engine"]
         if names and names[0].startswith(DOMAIN_PREFIX):
@@ -94,27 +146,27 @@ class CoreSubject(Subject):
                 key[part.offset : part.offset + field.size] = random_secret(part, field.size, draw)
         return bytes(key)
 
+    def _packets(self, generator: np.random.Generator) -> list[list[bytes]]:
+        """For each lane."""
+        masks, lanes = bytes if self.masks_off else generator.bytes, []
+        for lane in range(LANES):
+            operands = self._key(lane % 2 == 0, generator.bytes), self._known["ct"]
+            lanes.append([self._command, *split_operands(self._operation, operands, masks)])
+        return lanes
+
     def beats(self, generator: np.random.Generator) -> Beats:
-        operation, masks = self._operation, bytes if self.masks_off else generator.bytes
-        rows = []
-        for first in range(0, LANES, 8):  # a byte of each row at a time, to spare memory
-            sent = b""
-            for lane in range(first, first + 8):
-                operands = self._key(lane % 2 == 0, generator.bytes), self._known["ct"]
-                packets = [self._command, *split_operands(operation, operands, masks)]
-                sent += b"".join(packet + bytes(-len(packet) % WORD_BYTES) for packet in packets)
-            bits = np.unpackbits(np.frombuffer(sent, np.uint8), bitorder="little")
-            rows.append(to_rows(bits.reshape(8, -1, WORD_BITS)))
-        sizes = [WORD_BYTES, *(field.size for field in operation.operands)]
-        words = [word for size in sizes for word in to_words(bytes(size))]
-        keep, last = [word.keep for word in words], [word.last for word in words]
-        data = np.concatenate(rows, axis=-1)
-        return {"data": data, "keep": _public(keep, WORD_BYTES), "last": _public(last, 1)}
+        packets = list(zip(*self._packets(generator), strict=True))
+        words = [word for lanes in packets for word in to_words(lanes[0])]
+        return {
+            "data": np.concatenate([rows_of(lanes, WORD_BITS) for lanes in packets]),
+            "keep": public_rows([word.keep for word in words], WORD_BYTES),
+            "last": public_rows([word.last for word in words], 1),
+        }
 
     def check(self, answers: np.ndarray) -> None:
-        for lane, bits in enumerate(from_rows(answers[1:])):
-            shares = np.packbits(bits, bitorder="little").reshape(len(self._operation.results), -1)
-            (secret,) = join_results(self._operation, list(map(bytes, shares)))
+        for lane, both in enumerate(bytes_of(answers[1:])):
+            half = len(both) // 2
+            (secret,) = join_results(self._operation, [both[:half], both[half:]])
             if (secret == self._known["ss"]) != (lane % 2 == 0):
                 raise ProtocolError("the gates did not give the known answer to the true key alone")
 
@@ -143,6 +195,9 @@ class BlockSubject(Subject):
         names = [name for name in place[2:] if not name.startswith(DOMAIN_PREFIX)]
         return ".".join(["unit", *names])
 
+    def shared_ports(self) -> dict[str, int]:
+        return {self.takes + name: self._shares for name in self._block.secrets}
+
     def _secrets(self, sharing: Sharing, lanes: int, generator: np.random.Generator) -> np.ndarray:
         shape = LANES, self._BEATS, lanes
         secrets = generator.integers(sharing.size, size=shape, dtype=np.uint64)
@@ -152,7 +207,7 @@ class BlockSubject(Subject):
         return secrets
 
     def beats(self, generator: np.random.Generator) -> Beats:
-        beats = {"last": _public(np.arange(self._BEATS)[::-1] == 0, 1)} if self._folds else {}
+        beats = {"last": public_rows(np.arange(self._BEATS)[::-1] == 0, 1)} if self._folds else {}
         for name, sharing in self._block.secrets.items():
             lanes = len(self._block.i.payload[name].as_value()) // (self._shares * sharing.bits)
             shares = [self._secrets(sharing, lanes, generator)]

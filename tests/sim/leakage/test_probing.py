@@ -3,14 +3,13 @@ from functools import partial
 import pytest
 
 from pqhdl.hdl import InputError, catalog
-from pqhdl.hdl.bus.pins import Pins
 from pqhdl.hdl.masking import Masked, Sharing, gadgets, to_arithmetic
 from pqhdl.hdl.masking.bits import through
 from pqhdl.hdl.masking.shared import Domains, Shared
-from pqhdl.platforms.verilog import Verilog, convert
+from pqhdl.platforms.verilog import Verilog
 from pqhdl.sim.leakage import check_probing
 from pqhdl.sim.leakage.netlist import load_netlist
-from pqhdl.sim.leakage.probing import find_faults
+from pqhdl.sim.leakage.probing import find_faults, probed
 from support.cores import case
 
 BIT = Sharing.boolean(1)
@@ -86,6 +85,30 @@ def test_a_leak_that_needs_two_cycles_is_found():
     assert faults == ["a probe on a result learns about a"]
 
 
+def test_a_leak_that_needs_a_held_input_is_found():
+    def far_apart(domains, a, b):
+        late = a.shares[1]
+        for _ in range(5):
+            late = domains.register(0, late)
+        return Shared.held_by(0, domains.register(0, a.shares[0]) ^ late, 2)
+
+    faults = check_probing(two_bits(far_apart), "ice40")
+    assert faults == ["a probe on a result learns about a, if held"]
+
+
+def test_a_leak_through_the_enable_is_found():
+    """Behind a register that can stall, a probe sees its old value too: here, the other share."""
+
+    def overwritten(domains, a, b):
+        late = a.shares[0]
+        for _ in range(3):
+            late = domains.register(0, late)
+        return Shared.held_by(0, domains.register(0, late & domains.register(0, a.shares[1])), 2)
+
+    faults = check_probing(two_bits(overwritten), "ice40")
+    assert "a probe on a register's input in share0 learns about a" in faults
+
+
 def test_dom_fails_on_dependent_inputs_where_hpc3_holds():
     def function(gadget, x):
         return [through(gadget, x[0], x[0] ^ x[1])]
@@ -97,7 +120,7 @@ def test_dom_fails_on_dependent_inputs_where_hpc3_holds():
 
 def test_a_flattened_hierarchy_is_found():
     unit = two_bits(gadgets.hpc3_and)
-    kept = convert(Pins(unit), "probed")
+    kept = probed(unit)
     flat = Verilog(kept.top, kept.logic.replace("keep_hierarchy", "ignored"), "", {})
     assert find_faults(unit, load_netlist(kept, "ice40")) == []
     assert "flattened" in find_faults(unit, load_netlist(flat, "ice40"))[0]

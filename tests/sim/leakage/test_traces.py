@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 from pqhdl.hdl import catalog
-from pqhdl.hdl.masking import gadgets
-from pqhdl.hdl.masking.shared import Shared
 from pqhdl.platforms.verilog import Verilog
 from pqhdl.sim.leakage import SecretSteers, measure_leakage
 from pqhdl.sim.leakage.machine import LANES, Machine, to_rows
@@ -84,20 +82,6 @@ def test_a_hit_that_does_not_come_again_is_no_leak(monkeypatch):
     assert (report.hits, [(leak.cycle, leak.points) for leak in report.leaks]) == (3, [(2, 1)])
 
 
-def test_one_unmasked_bit_in_a_unit_is_found(monkeypatch):
-    gadget, placed = gadgets.hpc3_and, []
-
-    def leaky(domains, a, b):
-        placed.append(product := gadget(domains, a, b))
-        if len(placed) != 5:
-            return product
-        whole = domains.register(0, a.shares[0] ^ a.shares[1])
-        return product ^ Shared((whole, whole))
-
-    monkeypatch.setattr(gadgets, "hpc3_and", leaky)
-    assert measure_leakage(catalog.design("masked-adder", bits=8), 20_000, target="ice40").leaks
-
-
 @pytest.mark.masked_core
 @pytest.mark.parametrize("name", UNITS)
 def test_a_unit_shows_no_leak_and_its_control_does(name):
@@ -112,7 +96,7 @@ def test_ml_kem_shows_no_leak_and_its_control_does(pqhdl):
     status, out, _ = pqhdl(*command, "--traces", 1024)
     assert (status, json.loads(out)["leaks"]) == (0, [])
     status, out, _ = pqhdl(*command, "--traces", 256, "--masks-off")
-    leaking = {leak["unit"] for leak in json.loads(out)["leaks"]}
+    leaking = {leak["unit"] for leak in json.loads(out)["leaks"] if leak["check"] == "toggles"}
     assert status == 1
     assert {"sponge", "sample", "compress", "compare", "select", "shares.ntt"} <= leaking
 
