@@ -24,7 +24,7 @@ from ..symmetric.sponge import SpongeFunction
 from .symmetric import function_numbers
 from .unit import XLEN, InstructionUnit
 
-#: The results that may wait, in each share.
+#: The results that may wait in each share, and the operands in share 0.
 _BACKLOG = 32
 _LONGEST_DIGEST = 0xFF
 
@@ -66,8 +66,10 @@ def masked_instructions(
                 "Begins a hash: the function + 256 times the digest's 8-byte words, and 0 or "
                 "SUFFIXED + a public last byte.",
             ),
-            command("put0", ("a", "b"), "Share 0 of the unit's operands."),
-            command("put1", ("a", "b"), "Share 1, which sends both."),
+            command(
+                "put0", ("a", "b"), "Share 0 of the unit's operands. BACKLOG of them may wait."
+            ),
+            command("put1", ("a", "b"), "Share 1 for the oldest that waits, which sends both."),
             command("put1_last", ("a", "b"), "The same, for the end of a message or difference."),
             Instruction("get0", (), "Share 0 of the next result."),
             Instruction("get1", (), "Share 1 of the next result."),
@@ -76,7 +78,10 @@ def masked_instructions(
 
 
 class MaskedUnits(InstructionUnit):
-    """Each share has its own operand register and its own queue of results."""
+    """Each share has its own queue of results, and share 0 one of operands.
+
+    So a processor can move a run of one share and then a run of the other, and never a pair.
+    """
 
     def __init__(
         self, functions: Sequence[SpongeFunction], conversions: Mapping[str, Conversion]
@@ -100,12 +105,18 @@ class MaskedUnits(InstructionUnit):
 
         step, sending, last = Signal(len(units)), Signal(), Signal()
         m.d.comb += [self.call.ready.eq(1), masks.seed.payload.eq(Cat(call.a, call.b))]
-        m.d.comb += [unit.i.valid.eq(sending & step[n]) for n, unit in enumerate(units)]
+        waiting = Fifo(width=WORD_BITS, depth=_BACKLOG)
+        paired, taken = sending & waiting.o.valid, Cat(fires(unit.i) for unit in units).any()
+        m.d.comb += [unit.i.valid.eq(paired & step[n]) for n, unit in enumerate(units)]
         m.d.comb += [unit.i.payload.last.eq(last) for unit in folds]
         self._send(m, "seed", masks.seed)
-        for name in ("select", "hash", "put0", "put1", "put1_last"):
+        self._send(m, "put0", waiting.i)
+        share_wipe(m, self.wipe, waiting)
+        m.d.comb += waiting.i.payload.eq(Mux(waiting.i.valid, Cat(call.a, call.b), 0))
+        m.d.comb += waiting.o.ready.eq(taken)
+        for name in ("select", "hash", "put1", "put1_last"):
             self._wait(m, name, masks.running & ~sending)
-        with m.If(Cat(fires(unit.i) for unit in units).any()):
+        with m.If(taken):
             m.d.sync += sending.eq(0)
         with self._doing(m, "select"):
             m.d.sync += step.eq(call.a)
@@ -120,11 +131,12 @@ class MaskedUnits(InstructionUnit):
         m.d.comb += sponge.o.ready.eq(room & upper)
         m.d.sync += upper.eq(upper ^ (room & sponge.o.valid))
         gives, rooms = Cat(unit.o.valid for unit in units).any() & room, []
-        for share, loads in enumerate((fires(self.call) & self._is("put0"), sends)):
-            m.submodules[domain_name(share)] = domain = Module()
-            operands = Signal(WORD_BITS, name=f"operands{share}")
-            with domain.If(loads):
-                domain.d.sync += operands.eq(Cat(call.a, call.b))
+        domains, latest = (Module(), Module()), Signal(WORD_BITS)
+        domains[0].submodules.operands = waiting
+        with domains[1].If(sends):
+            domains[1].d.sync += latest.eq(Cat(call.a, call.b))
+        for share, operands in enumerate((waiting.o.payload, latest)):
+            m.submodules[domain_name(share)] = domain = domains[share]
             m.d.comb += [unit.i.payload.data[share].eq(operands) for unit in folds]
             m.d.comb += [
                 unit.i.payload[name][share].eq(operands.word_select(n, XLEN))

@@ -46,8 +46,9 @@ class Recorder:
         machine, subject, toggles, row = self._machine, self._subject, self._toggles, 0
         for _ in self._with_masks(subject.wait(machine), generator):
             machine.step(toggles[0])
-        for self.cycle in self._with_masks(subject.run(machine, generator), generator):
-            self._step(row := self.cycle % CHUNK_CYCLES)
+        for cycle in self._with_masks(subject.run(machine, generator), generator):
+            self.cycle, row = cycle, cycle % CHUNK_CYCLES
+            self._step(row)
             if row == CHUNK_CYCLES - 1:
                 yield self.cycle - row, toggles
         if row != CHUNK_CYCLES - 1:

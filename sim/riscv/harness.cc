@@ -52,6 +52,45 @@ EXPORT size_t system_state(System *top, uint32_t *words, int overwrite) {
     return count;
 }
 
+// Each word of the processor's and the buses' wide registers, and of the register file.
+static std::vector<const uint32_t *> probes(System &top, std::string &names) {
+    cxxrtl::debug_items items;
+    top.debug_info(&items, nullptr, "");
+    std::vector<const uint32_t *> words;
+    for (auto &[name, parts] : items.table) {
+        for (auto &part : parts) {
+            bool is_state = part.type == CXXRTL_MEMORY || part.type == CXXRTL_WIRE;
+            if (!is_state || part.width < 32 || part.depth > 32 || !name.rfind("hardware", 0)) continue;
+            for (size_t n = 0; n < (part.width + 31) / 32 * part.depth; n++) {
+                words.push_back(part.curr + n);
+                names += name + "[" + std::to_string(n) + "]\n";
+            }
+        }
+    }
+    return words;
+}
+
+EXPORT const char *system_probes(System *top) {
+    static std::string names;
+    probes(*top, names = "");
+    return names.c_str();
+}
+
+// As system_run, but notes the bits of each probe that toggle in each cycle. Gives the cycles.
+EXPORT uint32_t system_trace(System *top, uint32_t cycles, uint32_t *toggles) {
+    std::string names;
+    auto words = probes(*top, names);
+    bool settles_at_once = top->eval();
+    top->commit();
+    uint32_t cycle = 0;
+    for (; cycle < cycles && !top->p_ended.curr; cycle++, toggles += words.size()) {
+        for (size_t n = 0; n < words.size(); n++) toggles[n] = *words[n];
+        tick(*top, settles_at_once);
+        for (size_t n = 0; n < words.size(); n++) toggles[n] ^= *words[n];
+    }
+    return cycle;
+}
+
 EXPORT void system_idle(System *top, uint32_t cycles) {
     while (cycles--) tick(*top, false);
 }

@@ -4,10 +4,12 @@ import ctypes
 import random
 import re
 import struct
-from collections.abc import Sequence
-from ctypes import c_int, c_size_t, c_uint32, c_void_p
+from collections.abc import Callable, Sequence
+from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_void_p
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from ...hdl import Design
 from ...platforms.soc.templates import fill
@@ -113,7 +115,11 @@ class Machine:
         library.system_idle.argtypes = [c_void_p, c_uint32]
         library.system_state.argtypes = [c_void_p, c_void_p, c_int]
         library.system_state.restype = c_size_t
+        library.system_probes.argtypes, library.system_probes.restype = [c_void_p], c_char_p
+        library.system_trace.argtypes = [c_void_p, c_uint32, c_void_p]
         self._system = library.system_create()
+        #: If set, it gets the toggling bits of a call, a slice at a time, by ``[cycle, probe]``.
+        self.watcher: Callable[[np.ndarray], None] | None = None
 
     def close(self) -> None:
         system, self._system = self._system, None
@@ -130,6 +136,19 @@ class Machine:
         """Give them all random values, as power-up may."""
         noise = random.Random(seed).randbytes(len(self.state()))
         self._library.system_state(self._system, noise, True)
+
+    def probes(self) -> list[str]:
+        """Each word of the register file, and of the processor's and the buses' wide registers."""
+        return self._library.system_probes(self._system).decode().splitlines()
+
+    def _run_slice(self) -> int:
+        """Gives how the program ended, or 0."""
+        if not self.watcher:
+            return self._library.system_run(self._system, _SLICE_CYCLES)
+        toggles = np.empty((_SLICE_CYCLES, len(self.probes())), np.uint32)
+        cycles = self._library.system_trace(self._system, _SLICE_CYCLES, toggles.ctypes.data)
+        self.watcher(toggles[:cycles])
+        return self._library.system_run(self._system, 0)
 
     def call(
         self,
@@ -149,9 +168,7 @@ class Machine:
         library, ram = self._library, self._library.system_ram(self._system)
         library.system_reset(self._system, _RANDOM_SEED)
         ctypes.memmove(ram, bytes(before), _RAM_BYTES)
-        slices = (
-            library.system_run(self._system, _SLICE_CYCLES) for _ in range(0, limit, _SLICE_CYCLES)
-        )
+        slices = (self._run_slice() for _ in range(0, limit, _SLICE_CYCLES))
         if (ended := next(filter(None, slices), None)) != _RETURNED:
             raise ProtocolError(f"{function} {'trapped' if ended else 'did not return'}")
 

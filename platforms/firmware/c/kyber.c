@@ -146,13 +146,21 @@ INLINE void noise_shares(poly *shares, shared_seed coins, unsigned nonce, unsign
 FUNCTION void pke_decrypt_shares(const uint8_t *const *secret, const uint8_t *ciphertext,
                                  shared_seed message)
 {
-    poly u[RANK], s[RANK], w[2], product;
+    poly u[RANK], s[2][RANK], w[2], product;
     held_vector held;
+    /* The sampler gives zero in new shares, which refresh the stored ones. */
+    ROLLED for (unsigned k = 0; k < RANK; k++) {
+        clear(w, sizeof w);
+        masked_map(w, PQRV_MASKED_SAMPLE, 1, 0);
+        EACH_SHARE(share) {
+            poly_unpack(&s[share][k], secret[share] + k * POLY_BYTES);
+            poly_add(&s[share][k], w + share);
+        }
+    }
     open_ciphertext(u, &held, w, ciphertext);
     clear(w + 1, sizeof *w);
     EACH_SHARE(share) {
-        vector_unpack(s, secret[share]);
-        vector_dot(&product, s, &held);
+        vector_dot(&product, s[share], &held);
         poly_intt(&product);
         poly_subtract(w + share, &product);
     }

@@ -1,5 +1,7 @@
 """A masked core behind each bus. FrodoKEM-640 has the shortest shares, which lie closest."""
 
+from itertools import pairwise
+
 import pytest
 from amaranth import Const
 
@@ -65,4 +67,4 @@ def test_a_cell_of_the_serial_buffer_never_replaces_another(singly, meet):
 
     simulate(buffer, bench)
     assert given == [1, 2, 3, 4, 5, 6]
-    assert any(0 != a != b != 0 for a, b in zip(steps, steps[1:], strict=False)) == meet
+    assert any(0 != a != b != 0 for a, b in pairwise(steps)) == meet
