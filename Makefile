@@ -37,12 +37,7 @@ figures: .venv/.dev
 	$(BIN)/python -m pqhdl.figures.targets build/figures/report.json
 
 leakage: .venv/.runtime
-	for unit in $$($(BIN)/pqhdl list blocks | grep -o '^  masked-[a-z-]*'); do \
-	    $(BIN)/pqhdl leakage $$unit --traces 100000 || exit; done
-	$(BIN)/pqhdl leakage ml-kem-768 --masked --traces 20000
-	$(BIN)/pqhdl leakage $(CORE) --masked --traces 1000
-	for core in kyber-768 saber newhope-1024-cpa newhope-1024-cca newhope-usenix hila5; do \
-	    $(BIN)/pqhdl leakage $$core --masked --traces 2000 || exit; done
+	$(BIN)/python -m pqhdl.figures.leakage docs/security.md
 
 clean:
 	rm -rf .venv build *.egg-info

@@ -1,0 +1,101 @@
+"""Runs the long tests of leakage, and writes each one's row into the manual's table."""
+
+import argparse
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..hdl import catalog
+from ..hdl.bus import DEFAULT_BUS, REGISTER_BUSES
+from ..platforms.files import write_files
+from ..platforms.provenance import revision
+from ..sim.leakage import LeakageReport, measure_leakage
+
+__all__: list[str] = []
+
+_HEAD = (
+    "| Subject | Traces | Largest t of a unit | Threshold | Nets | Their traces "
+    "| Largest t of a net | Threshold | Leaks | Commit |\n"
+    "| --- | --: | --: | --: | --: | --: | --: | --: | --: | --- |\n"
+)
+_TABLE = re.compile(re.escape(_HEAD) + r"(?P<rows>(?:\|.*\n)*)")
+_WITHDRAWN = (
+    "kyber-768",
+    "saber",
+    "newhope-1024-cca",
+    "newhope-1024-cpa",
+    "newhope-usenix",
+    "hila5",
+)
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    traces: int
+    bus: str = DEFAULT_BUS
+
+    def __str__(self) -> str:
+        return self.name if self.bus == DEFAULT_BUS else f"{self.name} on {self.bus}"
+
+
+TRIALS = [
+    Trial("ml-kem-768", 20_000),
+    *(Trial("ml-kem-512", 2000, bus) for bus in REGISTER_BUSES),
+    Trial("ml-kem-512", 512, "uart"),
+    Trial("frodokem-640-shake", 1000),
+    *(Trial(name, 2000) for name in _WITHDRAWN),
+    *(Trial(entry.name, 100_000) for entry in catalog.BLOCKS if entry.is_masked),
+]
+
+
+def row_of(trial: Trial, report: LeakageReport, commit: str) -> str:
+    nets = report.nets
+    assert nets
+    cells = [
+        trial,
+        f"{report.traces:,}",
+        f"{np.abs(report.t).max():.2f}",
+        f"{report.threshold:.2f}",
+    ]
+    cells += [f"{nets.count:,}", f"{nets.traces:,}", f"{nets.largest:.2f}", f"{nets.threshold:.2f}"]
+    return "".join(f"| {cell} " for cell in (*cells, len(report.leaks), commit)) + "|\n"
+
+
+def with_row(page: str, row: str) -> str:
+    """``row`` replaces its subject's. The table keeps the order of ``TRIALS``."""
+    table = _TABLE.search(page)
+    if not table:
+        sys.exit("the page has no table of traces")
+    rows = {line.split("|")[1].strip(): line for line in (*table["rows"].splitlines(True), row)}
+    kept = "".join(rows.get(str(trial), "") for trial in TRIALS)
+    return page[: table.start("rows")] + kept + page[table.end() :]
+
+
+def main() -> None:
+    trials = {str(trial): trial for trial in TRIALS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("page", type=Path)
+    parser.add_argument(
+        "--only", nargs="+", choices=list(trials), default=list(trials), metavar="ROW"
+    )
+    parser.add_argument("--jobs", type=int)
+    args = parser.parse_args()
+    origin, leaked = revision(), False
+    commit = (origin["commit"] or "unknown")[:10] + ", changed" * bool(origin["modified"])
+    with_row(args.page.read_text(encoding="utf-8"), "||")  # fails before the long work
+    for trial in map(trials.__getitem__, args.only):
+        design = catalog.design(trial.name, masked=bool(catalog.find(trial.name).operations))
+        report = measure_leakage(design, trial.traces, bus=trial.bus, jobs=args.jobs)
+        print(row := row_of(trial, report, commit), *report.leaks, end="", flush=True)
+        page = with_row(args.page.read_text(encoding="utf-8"), row)
+        write_files(args.page.parent, {args.page.name: page})
+        leaked |= bool(report.leaks)
+    sys.exit(leaked)
+
+
+if __name__ == "__main__":
+    main()
