@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..hdl import Design, InputError
+from ..hdl.errors import require_choice
 from ..platforms.manifest import describe
+from ..platforms.outputs import check_outputs, write_outputs
 from ..platforms.synthesis import TARGETS
-from ..sim.leakage import LeakageReport, check_probing, measure_leakage
-from ..sim.leakage.campaign import DEFAULT_TARGET, require_masked, target_for
+from ..sim.leakage import LeakageReport, check_probing, measure_leakage, prolead
+from ..sim.leakage.campaign import DEFAULT_TARGET, TRACE_COUNTS, require_masked, target_for
 from ..sim.leakage.plot import draw
 from .common import (
     add_bus_argument,
@@ -29,7 +31,7 @@ from .plots import Plot, add_plot_arguments
 __all__: list[str] = []
 
 REPORT_VERSION = 1
-_DEFAULT_TRACES = 2000
+_DEFAULT_TRACES, _EXPORTED_TRACES = 2000, 128_000
 _LEAKS = {
     "toggles": ", cycle {cycle}: t = {t:.1f} ({points:,} in all)",
     "nets": ", cycle {cycle}: t = {t:.1f} on a single net ({points:,} in all)",
@@ -52,12 +54,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_plot_arguments(parser, "leakage")
     add("--save", type=Path, metavar="FILE", help="write the traces as .npy")
     add("--exact", action="store_true", help="try every probe of a small block, with no traces")
+    add("--export", nargs=2, metavar=("prolead", "DIR"), help="write a block for that tool instead")
 
 
 def run(args: argparse.Namespace) -> int:
     design = chosen_design(args)
     require_masked(design)
     args.bus = chosen_bus(args, design)
+    if args.export:
+        return _export(args, design)
     if args.exact:
         return _probe(args, design)
     plot = Plot(args, design.label)
@@ -119,6 +124,24 @@ def _print(report: LeakageReport, order: int) -> None:
     if not report.leaks:
         unconfirmed = f" A second set did not confirm {report.hits:,} hits." * bool(report.hits)
         print(f"No leak of order {order} was found.{unconfirmed}")
+
+
+def _export(args: argparse.Namespace, design: Design) -> int:
+    tool, folder = args.export[0].lower(), Path(args.export[1])
+    require_choice("the tool to export for", tool, ["prolead"])
+    others = ("exact", "masks_off", "plot", "save", "scheduler")
+    if any(getattr(args, name) for name in others) or args.order != 1:
+        raise InputError("--export takes only --traces, --target and --force beside the block")
+    traces = _EXPORTED_TRACES if args.traces is None else args.traces
+    require_choice("traces", traces, TRACE_COUNTS)
+    check_outputs(folder, prolead.FILES, force=args.force)
+    files = prolead.prolead_files(design, traces, args.target)
+    written = [str(path) for path in write_outputs(folder, files, force=args.force)]
+    if args.json:
+        print_json({**_heading(design, args), "files": written, "command": prolead.COMMAND})
+    else:
+        print(design, f"Wrote {', '.join(written)}", f"Run there: {prolead.COMMAND}", sep="\n")
+    return 0
 
 
 def _probe(args: argparse.Namespace, design: Design) -> int:

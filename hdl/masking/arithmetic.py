@@ -16,7 +16,7 @@ from .bits import Bit, Word, constant, fresh, one_share, unmasked, within
 from .shared import SHARES
 
 #: A mask modulo a prime is scaled down from this many more bits, so is within 2^-20 of uniform.
-_SPARE_BITS = 20
+SPARE_BITS = 20
 
 
 def add(a: Sequence[Bit], b: Sequence[Bit], carry: Bit = Bit.ZERO) -> Word:
@@ -77,4 +77,4 @@ def _uniform(q: int, share: int) -> Word:
     def scale(fraction: Value) -> Value:
         return times_constant(fraction, q)[len(fraction) :]
 
-    return within(share, k, scale, fresh(k + _SPARE_BITS, share))
+    return within(share, k, scale, fresh(k + SPARE_BITS, share))

@@ -182,21 +182,21 @@ class BlockSubject(Subject):
 
     def __init__(self, design: Design, *, masks_off: bool) -> None:
         super().__init__(masks_off=masks_off)
-        self._block: Any = design.create()
-        self.verilog = convert(Pins(self._block), top_name(design))
-        self._shares, self._folds = (
+        self.block: Any = design.create()
+        self.verilog = convert(Pins(self.block), top_name(design))
+        self.shares, self._folds = (
             int(design.options["shares"]),
-            isinstance(self._block, MaskedFold),
+            isinstance(self.block, MaskedFold),
         )
-        self.answers = self._block.words if self._folds else self._BEATS
-        self.random_bits = len(self._block.random)
+        self.answers = self.block.words if self._folds else self._BEATS
+        self.random_bits = len(self.block.random)
 
     def unit_of(self, place: Place) -> str:
         names = [name for name in place[2:] if not name.startswith(DOMAIN_PREFIX)]
         return ".".join(["unit", *names])
 
     def shared_ports(self) -> dict[str, int]:
-        return {self.takes + name: self._shares for name in self._block.secrets}
+        return {self.takes + name: self.shares for name in self.block.secrets}
 
     def _secrets(self, sharing: Sharing, lanes: int, generator: np.random.Generator) -> np.ndarray:
         shape = LANES, self._BEATS, lanes
@@ -208,10 +208,10 @@ class BlockSubject(Subject):
 
     def beats(self, generator: np.random.Generator) -> Beats:
         beats = {"last": public_rows(np.arange(self._BEATS)[::-1] == 0, 1)} if self._folds else {}
-        for name, sharing in self._block.secrets.items():
-            lanes = len(self._block.i.payload[name].as_value()) // (self._shares * sharing.bits)
+        for name, sharing in self.block.secrets.items():
+            lanes = len(self.block.i.payload[name].as_value()) // (self.shares * sharing.bits)
             shares = [self._secrets(sharing, lanes, generator)]
-            for _ in range(1, self._shares):
+            for _ in range(1, self.shares):
                 size = 1 if self.masks_off else sharing.share_size
                 shares.append(
                     mask := generator.integers(size, size=shares[0].shape, dtype=np.uint64)

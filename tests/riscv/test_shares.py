@@ -62,7 +62,7 @@ def test_no_probe_sees_two_shares(choice):
 def test_registers_that_are_not_cleared_between_shares_leak(monkeypatch):
     def careless(self, *arguments, real=Firmware.files):
         files = real(self, *arguments)
-        return {name: text.replace("forget_share(),", "") for name, text in files.items()}
+        return {name: text.replace("REGISTERS(ZEROED)", '""') for name, text in files.items()}
 
     monkeypatch.setattr(Firmware, "files", careless)
     assert any("RegFile" in name for name in leaking_probes(Program("ml-kem-512", "masked")))

@@ -100,8 +100,7 @@ FUNCTION void masked_hash(unsigned function, size_t digest_size, const word *fir
         UNROLLED for (unsigned k = 0; k < 8; k++) put(x[k] & low, x[k] >> split | (setting)); \
     }
 
-/* Converts every coefficient in place. Its bits from split up, or else setting, are operand b.
- * No register needs clearing: each share's first run replaces the other's last. */
+/* Converts every coefficient in place. Its bits from split up, or else setting, are operand b. */
 FUNCTION void masked_map(poly *shares, uint32_t step, unsigned split, uint32_t setting)
 {
     const uint32_t low = low_bits(split);
@@ -109,8 +108,10 @@ FUNCTION void masked_map(poly *shares, uint32_t step, unsigned split, uint32_t s
     ROLLED for (unsigned at = 0; at < N; at += PQRV_MASKED_BACKLOG) {
         coefficient *first = shares[0].c + at, *second = shares[1].c + at;
         PUT_RUNS(first, pqrv_masked_put0, setting)
+        forget_share();
         PUT_RUNS(second, pqrv_masked_put1, 0)
         GET_RUNS(first, PQRV_MASKED_BACKLOG, pqrv_masked_get0)
+        forget_share();
         GET_RUNS(second, PQRV_MASKED_BACKLOG, pqrv_masked_get1)
     }
 }
