@@ -49,8 +49,9 @@ class Circuit:
         self.fields: dict[int, str] = {}
         self.sinks: list[Sink] = []
         for given, held, place in netlist.flip_flops.tolist():
-            self.domains[numbers[held]] = places[place][0]
-            self.sinks.append(Sink(int(numbers[given]), *places[place], int(numbers[held])))
+            domain, unit = places[place]
+            self.domains[numbers[held]] = domain
+            self.sinks.append(Sink(int(numbers[given]), domain, unit, int(numbers[held])))
         for ram in netlist.rams:
             self.domains[numbers[ram.ports["read_data"]]] = places[ram.place][0]
             written = numbers[ram.ports["write_data"]].tolist()
