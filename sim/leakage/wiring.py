@@ -6,7 +6,7 @@ Shares may meet only through such registers, and a mask bit may serve only one g
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import permutations
 from typing import NamedTuple
 
@@ -79,20 +79,27 @@ def _follow_masks(circuit: Circuit, varies: np.ndarray) -> tuple[set[Sink], Coun
     trial, sinks = _Trial(circuit, varies, masks), defaultdict(list)
     for sink in circuit.sinks:
         sinks[sink.net].append(sink)
-    blinded, reused = set(), Counter[str]()
-    for mask in masks:
-        uses = [(sink, blinds) for net, blinds in trial.flip(mask) for sink in sinks[net]]
-        own = [sink for sink, blinds in uses if blinds]
-        blinded.update(own)
-        reached = Counter(sink.domain for sink, _ in uses)
-        # One that blinds nothing is scaled to a mask modulo a prime, and is in all of its bits.
+    uses = [[(s, blinds) for net, blinds in trial.flip(m) for s in sinks[net]] for m in masks]
+    blinding = [[sink for sink, blinds in each if blinds] for each in uses]
+    # Those with a bit that blinds nothing else in their share.
+    sound = {sink for own in blinding for sink in _by_share(own, lambda count: count == 1)}
+    reused = Counter[str]()
+    for each, own in zip(uses, blinding, strict=True):
+        reached = [sink for sink, _ in each]
+        # A bit that blinds nothing is scaled to a mask modulo a prime, and is in all of its bits.
         if (
-            len({sink.domain for sink in own}) < len(own)
-            or (own and max(reached.values()) > _REGISTERS_OF_A_GADGET)
-            or len({sink.unit for sink, _ in uses}) > 1
+            _by_share([sink for sink in own if sink not in sound], lambda count: count > 1)
+            or (own and _by_share(reached, lambda count: count > _REGISTERS_OF_A_GADGET))
+            or len({sink.unit for sink in reached}) > 1
         ):
-            reused[uses[-1][0].unit] += 1
-    return blinded, reused
+            reused[reached[-1].unit] += 1
+    return {sink for own in blinding for sink in own}, reused
+
+
+def _by_share(sinks: list[Sink], wanted: Callable[[int], bool]) -> list[Sink]:
+    """Those whose share has a ``wanted`` count of them."""
+    counts = Counter(sink.domain for sink in sinks)
+    return [sink for sink in sinks if wanted(counts[sink.domain])]
 
 
 class _Origin(NamedTuple):

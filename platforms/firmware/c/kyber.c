@@ -146,7 +146,8 @@ INLINE void noise_shares(poly *shares, shared_seed coins, unsigned nonce, unsign
 FUNCTION void pke_decrypt_shares(const uint8_t *const *secret, const uint8_t *ciphertext,
                                  shared_seed message)
 {
-    poly u[RANK], s[2][RANK], w[2], product;
+    shared_vector s;
+    poly u[RANK], w[2], product;
     held_vector held;
     /* The sampler gives zero in new shares, which refresh the stored ones. */
     ROLLED for (unsigned k = 0; k < RANK; k++) {
@@ -170,17 +171,15 @@ FUNCTION void pke_decrypt_shares(const uint8_t *const *secret, const uint8_t *ci
 FUNCTION void pke_reencrypt_shares(const uint8_t *public_key, shared_seed message,
                                    shared_seed coins, const uint8_t *ciphertext)
 {
-    poly y[2][RANK], row[RANK], sum[2], term[2];
+    shared_vector y;
+    poly row[RANK], sum[2], term[2];
     word packed[2][U_BYTES / 4];
     stream matrix;
     held_vector held;
     stream_seed(&matrix, public_key + RANK * POLY_BYTES);
     ROLLED for (unsigned k = 0; k < RANK; k++) {
         noise_shares(term, coins, k, ETA1);
-        EACH_SHARE(share) {
-            copy(&y[share][k], term + share, sizeof *term);
-            poly_ntt(&y[share][k]);
-        }
+        keep_transforms(y, k, term);
     }
     ROLLED for (unsigned i = 0; i <= RANK; i++) {
         if (i < RANK) matrix_row(row, &matrix, i, 1);

@@ -28,6 +28,9 @@ INLINE void forget_share(void)
 #define EACH_SHARE(share) ROLLED for (unsigned share = 0; forget_share(), share < 2; share++)
 
 typedef word shared_seed[2][SEED_WORDS];
+/* Two shares of a word must not evict each other from a cache of 4 KB. So they lie closer than
+ * that or off it, and neither is ever copied. */
+typedef poly shared_vector[2][RANK + (RANK * sizeof(poly) % 4096 == 0)];
 
 static void pke_decrypt_shares(const uint8_t *const *secret, const uint8_t *ciphertext,
                                shared_seed message);
@@ -125,6 +128,14 @@ FUNCTION void masked_refresh(shared_seed fresh, const word *first, const word *s
         for (unsigned n = 0; n < SEED_WORDS; n++) put_share(share, in[n], share - 1);
     }
     masked_get(fresh[0], fresh[1], SEED_BYTES);
+}
+
+FUNCTION void keep_transforms(shared_vector vector, unsigned k, const poly *shares)
+{
+    EACH_SHARE(share) {
+        ring_send(PQRV_RING_TRANSFORM, 0, shares + share);
+        ring_get(&vector[share][k], sizeof *shares);
+    }
 }
 
 /* Noise from the digest that masked_hash began. */

@@ -198,15 +198,7 @@ INLINE void round_shares(word *first, word *second, poly *shares, unsigned bits)
     EACH_SHARE(share) pack_with(top_bits, share ? second : first, shares + share, bits);
 }
 
-FUNCTION void keep_transforms(poly (*s)[RANK], unsigned k, const poly *shares)
-{
-    EACH_SHARE(share) {
-        copy(&s[share][k], shares + share, sizeof *shares);
-        poly_ntt(&s[share][k]);
-    }
-}
-
-FUNCTION void product_shares(poly *shares, const poly *row, poly (*s)[RANK])
+FUNCTION void product_shares(poly *shares, const poly *row, shared_vector s)
 {
     held_vector held;
     vector_hold(&held, row);
@@ -216,7 +208,8 @@ FUNCTION void product_shares(poly *shares, const poly *row, poly (*s)[RANK])
 FUNCTION void pke_decrypt_shares(const uint8_t *const *secret, const uint8_t *ciphertext,
                                  shared_seed message)
 {
-    poly s[2][RANK], b[RANK], v[2];
+    shared_vector s;
+    poly b[RANK], v[2];
     ROLLED for (unsigned k = 0; k < RANK; k++) {
         EACH_SHARE(share)
             unpack_with(as_samples, v[share].c, N, secret[share] + k * POLY_BYTES, WHOLE_BITS);
@@ -233,7 +226,8 @@ FUNCTION void pke_reencrypt_shares(const uint8_t *public_key, shared_seed messag
                                    shared_seed coins, const uint8_t *ciphertext)
 {
     word bits[2][RANK][NOISE_BYTES / 4], packed[2][B_BYTES / 4];
-    poly s[2][RANK], row[RANK], b[2];
+    shared_vector s;
+    poly row[RANK], b[2];
     stream matrix;
     masked_hash(MASKED_PRF, sizeof bits[0], coins[0], coins[1], NULL, 0, 0);
     masked_get(bits[0][0], bits[1][0], sizeof bits[0]);
