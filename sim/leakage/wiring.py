@@ -80,16 +80,17 @@ def _follow_masks(circuit: Circuit, varies: np.ndarray) -> tuple[set[Sink], Coun
     for sink in circuit.sinks:
         sinks[sink.net].append(sink)
     uses = [[(s, blinds) for net, blinds in trial.flip(m) for s in sinks[net]] for m in masks]
+    # A bit that stays in one share of one unit is part of an additive share, and of no gadget.
+    uses = [each for each in uses if len({(sink.domain, sink.unit) for sink, _ in each}) > 1]
     blinding = [[sink for sink, blinds in each if blinds] for each in uses]
     # Those with a bit that blinds nothing else in their share.
     sound = {sink for own in blinding for sink in _by_share(own, lambda count: count == 1)}
     reused = Counter[str]()
     for each, own in zip(uses, blinding, strict=True):
         reached = [sink for sink, _ in each]
-        # A bit that blinds nothing is scaled to a mask modulo a prime, and is in all of its bits.
         if (
             _by_share([sink for sink in own if sink not in sound], lambda count: count > 1)
-            or (own and _by_share(reached, lambda count: count > _REGISTERS_OF_A_GADGET))
+            or _by_share(reached, lambda count: count > _REGISTERS_OF_A_GADGET)
             or len({sink.unit for sink in reached}) > 1
         ):
             reused[reached[-1].unit] += 1
