@@ -45,7 +45,7 @@ _COPROCESSOR = Point.named("ml-kem+ml-dsa+sha3", slots=4)
 _BUILDS = [
     Build(_COPROCESSOR, "ulx3s-85f"),
     Build(Point.named("frodokem-640-shake"), "ulx3s-85f"),
-    Build(Point.named("frodokem-640-shake", preset="fast"), "ulx3s-85f", mhz=65),
+    Build(Point.named("frodokem-640-shake", preset="fast"), "ulx3s-85f", mhz=85),
     Build(Point.named("ml-kem-768", preset="tiny"), "icebreaker"),
     *(
         Build(Point.named("ml-kem-512", preset="tiny"), board)
