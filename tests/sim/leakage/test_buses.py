@@ -3,11 +3,12 @@
 from itertools import pairwise
 
 import pytest
-from amaranth import Const
+from amaranth import Signal
 
 from pqhdl.hdl import catalog
 from pqhdl.hdl.bus.cell_buffer import CellBuffer
 from pqhdl.hdl.machine import masked
+from pqhdl.hdl.stream.stages import fires, forward
 from pqhdl.sim.leakage import measure_leakage
 from pqhdl.sim.leakage.buses import CORE_SUBJECTS
 from pqhdl.sim.leakage.netlist import load_netlist
@@ -37,11 +38,16 @@ def test_a_bus_shows_no_leak(bus):
 
 
 @pytest.mark.exhaustive
-def test_shares_that_leave_together_are_found(monkeypatch):
-    def at_once(m, halves, words, sink, port_idle, collect=masked.collect):
-        collect(m, halves, words, sink, Const(1))
+def test_shares_that_wait_at_one_port_are_found(monkeypatch):
+    def through_a_multiplexer(m, halves, words, sink, port_idle):
+        given = Signal(range(2 * words))
+        m.d.sync += given.eq(given + fires(sink))
+        for share, half in enumerate(halves):
+            m.d.comb += half.giving.eq(1)
+            with m.If((given >= words) == share):
+                forward(m, half.results, sink)
 
-    monkeypatch.setattr(masked, "collect", at_once)
+    monkeypatch.setattr(masked, "collect", through_a_multiplexer)
     design = catalog.design("newhope-512-cpa", masked=True, lanes=2)
     assert ("output", "shares") in [(x.unit, x.check) for x in measure_leakage(design, 256).leaks]
 
