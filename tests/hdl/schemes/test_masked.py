@@ -71,7 +71,17 @@ def test_the_result_is_shared_anew_for_each_seed(create):
     bench = create()
     (seed, *operands), (ss,) = bench.examples()["decaps"]
     seeds = [seed, flip(seed, 0), flip(seed, 127)]
-    answers = [bench.host.exchange("decaps", [seed, *operands]) for seed in seeds]
+
+    def answer(seed, *, reset=True):
+        """A host's refresh, or the core's count of seeds, would change the shares by itself."""
+        if reset:
+            bench.link.reset()
+        bench.link.send([bench.command("decaps"), seed, *operands])
+        assert bench.link.receive() == bytes(8)
+        return bench.link.receive(), bench.link.receive()
+
+    answers = list(map(answer, seeds))
+    assert answer(seed) == answers[0] != answer(seed, reset=False)
     assert len({ss, *(share for answer in answers for share in answer)}) == 7
     assert all(bytes(a ^ b for a, b in zip(*answer, strict=True)) == ss for answer in answers)
 
