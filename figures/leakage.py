@@ -65,11 +65,13 @@ def row_of(trial: Trial, report: LeakageReport, commit: str) -> str:
     return "".join(f"| {cell} " for cell in (*cells, len(report.leaks), commit)) + "|\n"
 
 
+def _table_in(page: str) -> re.Match[str]:
+    return _TABLE.search(page) or sys.exit("the page has no table of traces")
+
+
 def with_row(page: str, row: str) -> str:
     """``row`` replaces its subject's. The table keeps the order of ``TRIALS``."""
-    table = _TABLE.search(page)
-    if not table:
-        sys.exit("the page has no table of traces")
+    table = _table_in(page)
     rows = {line.split("|")[1].strip(): line for line in (*table["rows"].splitlines(True), row)}
     kept = "".join(rows.get(str(trial), "") for trial in TRIALS)
     return page[: table.start("rows")] + kept + page[table.end() :]
@@ -86,7 +88,7 @@ def main() -> None:
     args = parser.parse_args()
     origin, leaked = revision(), False
     commit = (origin["commit"] or "unknown")[:10] + ", changed" * bool(origin["modified"])
-    with_row(args.page.read_text(encoding="utf-8"), "||")  # fails before the long work
+    _table_in(args.page.read_text(encoding="utf-8"))  # fails before the long work
     for trial in map(trials.__getitem__, args.only):
         design = catalog.design(trial.name, masked=bool(catalog.find(trial.name).operations))
         report = measure_leakage(design, trial.traces, bus=trial.bus, jobs=args.jobs)

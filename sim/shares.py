@@ -39,6 +39,15 @@ def random_secret(part: Part, size: int, draw: Draw) -> bytes:
     return _packed(_numbers(raised, part.bits) - part.bound, part.bits, size)
 
 
+def with_random_secrets(operation: Operation, key: bytes, draw: Draw) -> bytes:
+    """A secret key that has only the public fields of ``key``."""
+    other = bytearray(key)
+    for field in operation.operands:
+        if (part := field.part) and part.share == 0:
+            other[part.offset : part.offset + field.size] = random_secret(part, field.size, draw)
+    return bytes(other)
+
+
 def _combined(part: Part, a: bytes, b: bytes, sign: int) -> bytes:
     if not part.modulus:
         return (np.frombuffer(a, np.uint8) ^ np.frombuffer(b, np.uint8)).tobytes()

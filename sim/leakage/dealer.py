@@ -6,7 +6,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...hdl.masking import Sharing
 from ...hdl.masking.arithmetic import SPARE_BITS
-from ...hdl.masking.standalone import MaskedBlock
+from .subjects import BlockSubject
 
 __all__: list[str] = []
 
@@ -18,7 +18,7 @@ def _draw_bits(sharing: Sharing) -> int:
 class Dealer(wiring.Component):
     """At each ``load``, registers take new ``shares`` of ``secret``, made from ``draw``.
 
-    They lie as in the payload of ``block``, field after field.
+    They lie as in the payload of ``subject``, field after field.
     """
 
     load: Signal
@@ -26,12 +26,9 @@ class Dealer(wiring.Component):
     draw: Signal
     shares: Signal
 
-    def __init__(self, block: MaskedBlock, shares: int) -> None:
-        self._count = shares
-        self._fields = [
-            (sharing, len(Value.cast(block.i.payload[name])) // (shares * sharing.bits))
-            for name, sharing in block.secrets.items()
-        ]
+    def __init__(self, subject: BlockSubject) -> None:
+        self._count = shares = subject.shares
+        self._fields = [(sharing, lanes) for _, sharing, lanes in subject.fields()]
         bits = sum(sharing.bits * lanes for sharing, lanes in self._fields)
         draws = (shares - 1) * sum(_draw_bits(sharing) * lanes for sharing, lanes in self._fields)
         taken = {"load": In(1), "secret": In(bits), "draw": In(draws)}

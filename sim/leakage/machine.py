@@ -105,8 +105,7 @@ class Machine:
     def __init__(self, netlist: Netlist, schedule: Schedule) -> None:
         self._netlist, self._step = netlist, load_library().machine_step
         self._kept: list[np.ndarray] = []
-        #: Those run so far, and whether any net toggled in the last.
-        self.cycles, self.is_moving = 0, True
+        self.cycles, self._last_toggles = 0, np.ones(1)
         numbers = schedule.numbers
         self._ports = {n: numbers[nets] for n, nets in (netlist.inputs | netlist.outputs).items()}
         self._nets = _rows(schedule.nets)
@@ -160,6 +159,11 @@ class Machine:
             number |= (row[0] & 1) << bit
         return number
 
+    @property
+    def is_moving(self) -> bool:
+        """Whether any net toggled in the last cycle."""
+        return bool(self._last_toggles.any())
+
     def until(self, port: str) -> Iterator[None]:
         """Yields for each cycle to run, up to one in which ``port`` is high."""
         yield
@@ -170,7 +174,7 @@ class Machine:
         """Run a cycle, and fill in its ``toggles`` by ``[unit, lane]``."""
         tallied = [array.ctypes.data for array in tally] if tally else [None, None]
         ram = self._step(self._machine, self._counters, toggles.ctypes.data, *tallied)
-        self.cycles, self.is_moving = self.cycles + 1, bool(toggles.any())
+        self.cycles, self._last_toggles = self.cycles + 1, toggles
         if ram >= 0:
             place = self._netlist.places[self._netlist.rams[ram].place]
             raise SecretSteers(".".join(place), "a RAM's address or enable")

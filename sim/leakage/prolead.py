@@ -35,7 +35,7 @@ Gate
 """
 #: The input is new, then held while the block moves on, then held through a stall.
 _LOADS, _READY = (1, 1, 0, 0), (1, 1, 1, 0)
-#: A block with a loop is probed for this long, from its first word. Keccak gets into its rounds.
+#: A block with a loop is probed for this long, from its first word.
 _FOLD_CYCLES, _FOLD_WORDS = 40, 3
 #: PROLEAD runs 64 simulations at a time, and wants whole steps.
 _STEP = 64 * 100
@@ -69,7 +69,7 @@ class _Cells:
 def _verilog(subject: BlockSubject, target: str) -> tuple[str, dict[str, int]]:
     """And the widths of its buses."""
     block = load_netlist(subject.verilog, target)
-    dealer = Dealer(subject.block, subject.shares)
+    dealer = Dealer(subject)
     buses = {"secret": len(dealer.secret), "draw": len(dealer.draw), "random": subject.random_bits}
     controls = ("aresetn", "load", "i_valid", "i_last", "o_ready")
     pins = {name: [f"{name}[{n}]" for n in range(width)] for name, width in buses.items()}

@@ -1,7 +1,7 @@
 """What is tested, and what each of the two classes gives it. Even lanes are the fixed class."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from ..engines.link import to_words
 from ..host import ProtocolError, command_for
 from ..kat.records import model_record
 from ..sets import set_named
-from ..shares import Draw, join_results, random_secret, split_operands
+from ..shares import join_results, split_operands, with_random_secrets
 from .machine import LANES, Machine, from_rows, to_rows
 from .netlist import Place
 
@@ -139,18 +139,14 @@ class CoreSubject(Subject):
             return ".".join(["shares", *names[1:2]])
         return names[0] if names else "ports"
 
-    def _key(self, fixed: bool, draw: Draw) -> bytes:
-        key = bytearray(self._known["sk"])
-        for field in self._operation.operands:
-            if not fixed and (part := field.part) and part.share == 0:
-                key[part.offset : part.offset + field.size] = random_secret(part, field.size, draw)
-        return bytes(key)
-
     def _packets(self, generator: np.random.Generator) -> list[list[bytes]]:
         """For each lane."""
         masks, lanes = bytes if self.masks_off else generator.bytes, []
         for lane in range(LANES):
-            operands = self._key(lane % 2 == 0, generator.bytes), self._known["ct"]
+            key = self._known["sk"]
+            if lane % 2:
+                key = with_random_secrets(self._operation, key, generator.bytes)
+            operands = key, self._known["ct"]
             lanes.append([self._command, *split_operands(self._operation, operands, masks)])
         return lanes
 
@@ -198,6 +194,12 @@ class BlockSubject(Subject):
     def shared_ports(self) -> dict[str, int]:
         return {self.takes + name: self.shares for name in self.block.secrets}
 
+    def fields(self) -> Iterator[tuple[str, Sharing, int]]:
+        """Each secret that the block takes, and its lanes."""
+        for name, sharing in self.block.secrets.items():
+            bits = len(self.block.i.payload[name].as_value())
+            yield name, sharing, bits // (self.shares * sharing.bits)
+
     def _secrets(self, sharing: Sharing, lanes: int, generator: np.random.Generator) -> np.ndarray:
         shape = LANES, self._BEATS, lanes
         secrets = generator.integers(sharing.size, size=shape, dtype=np.uint64)
@@ -208,8 +210,7 @@ class BlockSubject(Subject):
 
     def beats(self, generator: np.random.Generator) -> Beats:
         beats = {"last": public_rows(np.arange(self._BEATS)[::-1] == 0, 1)} if self._folds else {}
-        for name, sharing in self.block.secrets.items():
-            lanes = len(self.block.i.payload[name].as_value()) // (self.shares * sharing.bits)
+        for name, sharing, lanes in self.fields():
             shares = [self._secrets(sharing, lanes, generator)]
             for _ in range(1, self.shares):
                 size = 1 if self.masks_off else sharing.share_size

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from pqhdl.platforms.firmware.program import Firmware
-from pqhdl.sim.shares import random_secret
+from pqhdl.sim.shares import with_random_secrets
 from support.firmware import Program, programs
 
 #: One in 2^31 bits that are masked well would seem to leak.
@@ -22,14 +22,10 @@ SMALLEST = ("ml-kem-512", "kyber-512", "lightsaber")
 def leaking_probes(program):
     """By probe, the cycles in which it leaks."""
     (operation,), known, draw = program.firmware.operations, program.record(), random.Random(1)
-    other = bytearray(known["sk"])
-    for field in operation.operands:
-        if (part := field.part) and part.share == 0:
-            secret = random_secret(part, field.size, draw.randbytes)
-            other[part.offset : part.offset + field.size] = secret
+    other = with_random_secrets(operation, known["sk"], draw.randbytes)
 
     def toggles(call):
-        key, slices = bytes(other) if call % 2 else known["sk"], []
+        key, slices = other if call % 2 else known["sk"], []
         program.machine.watcher = slices.append
         try:
             assert program.attempt("decaps", key, known["ct"]).status == 0

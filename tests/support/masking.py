@@ -4,7 +4,15 @@ import random
 from functools import reduce
 from operator import xor
 
+from pqhdl.hdl.masking.shared import Shared
 from support.streams import join, simulate, split
+
+
+def summed_too_soon(domains, a, b):
+    """A broken AND: its result is right and its registers are masked, but a glitch leaks."""
+    r = domains.draw(a.width)
+    terms = (x & b.shares[i] ^ (x & b.shares[1 - i] ^ r) for i, x in enumerate(a.shares))
+    return domains.registers(Shared.of(terms))
 
 
 def share(value, sharing, count, generator):

@@ -11,6 +11,7 @@ from pqhdl.sim.leakage import check_probing
 from pqhdl.sim.leakage.netlist import load_netlist
 from pqhdl.sim.leakage.probing import find_faults, probed
 from support.cores import case
+from support.masking import summed_too_soon
 
 BIT = Sharing.boolean(1)
 GADGETS = [
@@ -53,11 +54,6 @@ def two_bits(gadget):
 
 
 def test_a_missing_register_is_found():
-    def summed_too_soon(domains, a, b):
-        r = domains.draw(1)
-        terms = (x & b.shares[i] ^ (x & b.shares[1 - i] ^ r) for i, x in enumerate(a.shares))
-        return domains.registers(Shared.of(terms))
-
     faults = check_probing(two_bits(summed_too_soon), "ice40")
     assert "a probe on a register's input in share0 learns about b" in faults
 

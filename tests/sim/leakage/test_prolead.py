@@ -10,8 +10,8 @@ import pytest
 
 from pqhdl.hdl import catalog
 from pqhdl.hdl.masking import gadgets
-from pqhdl.hdl.masking.shared import Shared
 from pqhdl.sim.leakage.prolead import prolead_files
+from support.masking import summed_too_soon
 
 LANES = 64
 
@@ -79,11 +79,6 @@ def test_an_edited_configuration_is_kept(pqhdl, tmp_path):
 @pytest.mark.skipif("PQHDL_PROLEAD" not in os.environ, reason="it needs PQHDL_PROLEAD")
 @pytest.mark.parametrize("broken", [False, True])
 def test_prolead_passes_a_gadget_and_fails_one_that_glitches(pqhdl, monkeypatch, tmp_path, broken):
-    def summed_too_soon(domains, a, b):
-        r = domains.draw(a.width)
-        terms = (x & b.shares[i] ^ (x & b.shares[1 - i] ^ r) for i, x in enumerate(a.shares))
-        return domains.registers(Shared.of(terms))
-
     if broken:
         monkeypatch.setattr(gadgets, "hpc3_and", summed_too_soon)
     export = ("--export", "prolead", "out", "--traces", 12_800, "--json")
