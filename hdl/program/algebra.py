@@ -9,7 +9,7 @@ from ..stream.steps import start
 from .builder import Program
 from .names import DECODER, ENCODER, MATRIX, NOISE, NTT, POINTWISE, REVERSAL
 from .trace import Give, Send, Take
-from .values import Bytes, ProgramError, Secrecy, word_sizes
+from .values import NOTHING, Bytes, ProgramError, Secrecy, word_sizes
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Algebra(Program):
             raise ProgramError(f"{unit} takes one polynomial at a time from a unit, and each once")
         for take in takes:
             take.sinks.append(unit)
-        self._events.append(give := Give(unit, polynomial.terms, settings, makes or Bytes()))
+        self._events.append(give := Give(unit, polynomial.terms, settings, makes or NOTHING))
         return give
 
     def apply(self, unit: str, polynomial: Polynomial, **settings: int) -> Polynomial:

@@ -18,10 +18,10 @@ from ..symmetric.digests import HashFunction
 from .names import COMPARE, HASH, HASH_CHECK, HOST, MOVER, SELECT, VERDICT, renamed
 from .packets import KeyField
 from .trace import Boundary, Emit, Event, Hash, Send
-from .values import Bytes, Flag, ProgramError, Secrecy, Word, constant_source, word_sizes
+from .values import NOTHING, Bytes, Flag, ProgramError, Secrecy, Word, constant_source, word_sizes
 
 _Value = TypeVar("_Value", Bytes, Flag)
-_NOTHING, _NO_STEP = Bytes(), Step()
+_NO_STEP = Step()
 
 
 class Program:
@@ -53,7 +53,7 @@ class Program:
         if plain.slot is SlotUse.FILLS and plain.results and (key := plain.key):
             # The answer's last word puts the key in its slot, so it waits for all of the key.
             owed[-1:] = [(None, *owed[-1][1:]), *((SLOT, n, key) for n in word_sizes(key.size))]
-        self._owed, self._withheld = owed[::-1], _NOTHING
+        self._owed, self._withheld = owed[::-1], NOTHING
         self._perform(plain)
         return self._events
 
@@ -125,7 +125,7 @@ class Program:
         *,
         along: bool = False,
         start: Step = _NO_STEP,
-        meets: Bytes = _NOTHING,
+        meets: Bytes = NOTHING,
         factor: bool = False,
     ) -> Send:
         event = Send(value, self._unit(sink), along, start.renamed(self._unit), meets, factor)
@@ -188,12 +188,12 @@ class Program:
     def fails(self, unit: str, value: Bytes) -> Flag:
         """Whether ``unit`` finds a fault in ``value``, which it sees in passing."""
         self.send(unit, value, along=True)
-        return replace(self.flag(unit, "failed", _NOTHING), public=value.public)
+        return replace(self.flag(unit, "failed", NOTHING), public=value.public)
 
     def differs(self, given: Bytes, made: Bytes) -> Flag:
         """Whether this pair differs, or an earlier one did. ``made`` can have no other use."""
         self._compare(HASH_CHECK, given, made)
-        return replace(self.flag(HASH_CHECK, "differs", _NOTHING), public=(given + made).public)
+        return replace(self.flag(HASH_CHECK, "differs", NOTHING), public=(given + made).public)
 
     def compare(self, given: Bytes, made: Bytes) -> None:
         """The same for :meth:`select`, which alone learns the outcome."""
@@ -224,7 +224,7 @@ class Program:
             self.run(start(VERDICT, refusals=refusals) & wait_for(MOVER, HOST))
 
     def give(
-        self, *parts: Bytes, along: bool = False, sink: str = HOST, meets: Bytes = _NOTHING
+        self, *parts: Bytes, along: bool = False, sink: str = HOST, meets: Bytes = NOTHING
     ) -> None:
         """The next bytes of the results. Another ``sink`` must pass them on to the host."""
         self.accept()

@@ -19,7 +19,7 @@ from ..stream.unit import owner
 from .crossing import TO_PUBLIC, Route, crossing, given_in_shares, routes
 from .names import COMPARE, HASH, HOST, MOVER, SHARED, UNMASK, VERDICT
 from .trace import Boundary, Emit, Event, Give, Hash, Send, Take
-from .values import Bytes, ProgramError, Word, constant_source
+from .values import NOTHING, Bytes, ProgramError, Word, constant_source
 
 _SHORT_MESSAGE = 8
 
@@ -91,7 +91,7 @@ class _Split:
         self.public: list[Event] = []
         self.joint: list[Event] = []
         #: The public part's operands, which it takes before it waits for the halves.
-        self.arrivals = Send(Bytes(), None)
+        self.arrivals = Send(NOTHING, None)
         #: By whether they are public.
         self.key_words = Counter[bool]()
 

@@ -67,8 +67,16 @@ class Bytes:
     def chunks(self, count: int) -> list["Bytes"]:
         return self.split(*[self.size // count] * (count - 1))
 
+    def portions(self, count: int) -> list["Bytes"]:
+        """As even as whole words allow."""
+        cuts = (len(self.words) * n // count for n in range(count + 1))
+        return [Bytes(self.words[start:end]) for start, end in pairwise(cuts)]
+
     def typed(self, secrecy: Secrecy) -> "Bytes":
         return Bytes(tuple(replace(word, secrecy=secrecy) for word in self.words))
+
+
+NOTHING = Bytes()
 
 
 def word_sizes(size: int) -> list[int]:

@@ -8,7 +8,7 @@ from ...arith.lanes import QUAD, LaneGrid
 from ...arith.walk import MatrixOp
 from ...program.builder import Program
 from ...program.names import MATRIX, MOVER
-from ...program.values import Bytes, Secrecy
+from ...program.values import NOTHING, Bytes, Secrecy
 from ...stream.protocol import Status
 from ...stream.steps import Step, start, wait_for
 from .codec import Form
@@ -16,6 +16,8 @@ from .parameters import ENCAPS_NOISE, KEYGEN_NOISE, NBAR, SEED_A_BYTES, Paramete
 
 ROWS, CODEC, SAMPLER, PRODUCTS, KEY_CHECK = "rows", "codec", "sampler", "products", "key_check"
 ERRORS = "errors"
+#: So much can be hashed before the lanes have used the rows of B that wait for them.
+_TURN_BYTES = 512
 
 
 @dataclass(frozen=True)
@@ -72,17 +74,16 @@ class Frodo(Program):
             self.check_key(sk)
 
         self.run(self._matrix(MatrixOp.RIGHT, wide) & start(CODEC, form=Form.PACKED))
-        product = Bytes()
+        product = NOTHING
         for row in b_prime.chunks(NBAR):
             self.send(CODEC, row, factor=True)
             product += self._products(NBAR)
         self._apply(MatrixOp.SET, square, c, Form.PACKED)
         self.accept()
         self._apply(MatrixOp.SUBTRACT, square, product)  # M = C - B'S
-        k = self._encrypt(pk, pkh, self._read(square, Form.MESSAGE, Secrecy.XOR), salt)
-
-        if self.masked:  # the comparison then ends packets, so the hash cannot share its pass
-            self.keep(ct)
+        mu = self._read(square, Form.MESSAGE, Secrecy.XOR)
+        # A masked hash is slow, and free while the lanes multiply, so it takes the ciphertext then.
+        k = self._encrypt(pk, pkh, mu, salt, meanwhile=ct if self.masked else NOTHING)
         self.compare(b_prime, self._read(wide, Form.PACKED, Secrecy.XOR))
         self.compare(c, self._read(square, Form.PACKED, Secrecy.XOR))
         self.give(self._hash(ct + self.select(k, s), self._key, along=True))
@@ -92,10 +93,13 @@ class Frodo(Program):
         unsound = self.declassify(self.fails(KEY_CHECK, secret), "it is 0 for every valid key")
         self.refuse_if(unsound, Status.BAD_KEY)
 
-    def _encrypt(self, pk: Bytes, pkh: Bytes, mu: Bytes, salt: Bytes) -> Bytes:
+    def _encrypt(
+        self, pk: Bytes, pkh: Bytes, mu: Bytes, salt: Bytes, meanwhile: Bytes = NOTHING
+    ) -> Bytes:
         """After this, the accumulator reads as B' = S'A + E' and C = S'B + E'' + Encode(mu).
 
         Gives k. Nothing has written to the place of B' since the wipe, so that begins as zero.
+        ``meanwhile`` passes the mover during the product, for a use along with that pass.
         """
         wide, square, both = self._wide, self._square, Region(0, self._level.n + NBAR)
         (seed_a, b), size = pk.split(SEED_A_BYTES), self._p.noise_seed_bytes
@@ -111,7 +115,10 @@ class Frodo(Program):
                 self._apply(MatrixOp.SET, region, error)
         self._apply(MatrixOp.SET if self._late_errors else MatrixOp.ADD, square, mu, Form.MESSAGE)
         self._times_a(MatrixOp.LEFT_BORDERED, both, seed_a, start(CODEC, form=Form.PACKED))
-        self.send(CODEC, b, factor=True)  # S'[A | B] is one product
+        turns = 1 + meanwhile.size // _TURN_BYTES
+        for rows, passing in zip(b.portions(turns), meanwhile.portions(turns), strict=True):
+            self.send(CODEC, rows, factor=True)  # S'[A | B] is one product
+            self.keep(passing)
         return k
 
     def _hash(self, message: Bytes, size: int, along: bool = False) -> Bytes:
@@ -120,7 +127,7 @@ class Frodo(Program):
     def _noise(self, domain: int, seed: Bytes, samples: int, aside: int = 0) -> Bytes:
         """All but the last ``aside`` of the samples, which do not pass the mover."""
         digest = self.hash(self._level.hash, seed, 2 * samples, prefix=bytes([domain]))
-        self.send(SAMPLER, Bytes(), meets=digest)
+        self.send(SAMPLER, NOTHING, meets=digest)
         return self.receive(SAMPLER, digest.size - 2 * aside, Secrecy.MODULAR)
 
     def _matrix(self, op: MatrixOp, region: Region, last_row: int = NBAR - 1, **more: int) -> Step:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ...program.algebra import Polynomial, Stored
 from ...program.names import NONZERO
-from ...program.values import Bytes, Flag
+from ...program.values import NOTHING, Bytes, Flag
 from ...stream.packet import WORD_BYTES
 from ...stream.steps import start
 from .masked_units import Job
@@ -17,7 +17,7 @@ PARITIES, KEY_ALARM, ATTEMPT_ALARM = "parities", "key_alarm", "attempt_alarm"
 class MaskedMlDsa(MlDsa):
     #: A half cannot ask for a digest while it still takes one.
     _digests_ahead = 0
-    _faults = Bytes()
+    _faults = NOTHING
 
     def _store_key(self, rho: Bytes, *vectors: Bytes) -> list[list[Stored]]:
         self._wait_for_shares(*vectors)
@@ -80,6 +80,6 @@ class MaskedMlDsa(MlDsa):
 
     def _alarm(self, unit: str, reason: str) -> Flag:
         """Whether any coefficient has failed a check since the last alarm, and not which."""
-        faults, self._faults = self._faults, Bytes()
+        faults, self._faults = self._faults, NOTHING
         self.send(NONZERO, faults).closes = True
         return self.fails(unit, self.declassify(self.receive(NONZERO, WORD_BYTES), reason))

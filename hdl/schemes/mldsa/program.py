@@ -6,7 +6,7 @@ from itertools import chain, count, islice
 from ...program.algebra import Algebra, Held, Polynomial, Stored
 from ...program.names import DECODER, ENCODER
 from ...program.packets import KeyField
-from ...program.values import Bytes, Flag
+from ...program.values import NOTHING, Bytes, Flag
 from ...stream.protocol import Status
 from ...stream.steps import start, wait_for
 from ...symmetric.sponge import SHAKE256
@@ -244,7 +244,7 @@ class MlDsa(Algebra):
         return self.hash(SHAKE256, message, size, suffix=suffix)
 
     def _declared(self, unit: str, member: str, reason: str) -> Flag:
-        return self.declassify(self.flag(unit, member, Bytes()), reason)
+        return self.declassify(self.flag(unit, member, NOTHING), reason)
 
     def _mu(self, tr: Bytes, context: Bytes, message: Bytes) -> Bytes:
         self.send(CONTEXT, context).closes = True
@@ -257,7 +257,7 @@ class MlDsa(Algebra):
         asked = list(islice(digests, self._digests_ahead))
         for _ in range(total):
             digest, *asked = [*asked, *islice(digests, 1)]
-            self.send(SECRETS, Bytes(), meets=digest)
+            self.send(SECRETS, NOTHING, meets=digest)
             self.run(start(SECRETS, bits=self._p.s_bits))
             yield self.keep(self.receive(SECRETS, packed(self._p.s_bits)))
 

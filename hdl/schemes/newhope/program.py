@@ -5,7 +5,7 @@ engine's NTT is the other way round, so polynomials are reversed on their way in
 """
 
 from ...program.algebra import Algebra, Held, Polynomial
-from ...program.values import Bytes
+from ...program.values import NOTHING, Bytes
 from ...stream.packet import WORD_BYTES
 from ...symmetric.chacha import CHACHA20
 from ...symmetric.sponge import SHA3_256, SHAKE256
@@ -128,7 +128,7 @@ class Usenix(_Exchange):
         key = self._key_bits(share)
         self.give(self.declassify(u, "it is the ciphertext"))
         dither = self.hash(CHACHA20, coins, SEED_BYTES, suffix=(3).to_bytes(WORD_BYTES, "big"))
-        hints = Bytes()
+        hints = NOTHING
         for bits in dither.chunks(len(dither.words)):  # a random bit for each byte of hints
             self.send(f"{RECONCILER}.dither", bits)
             hints += self.keep(self.receive(f"{RECONCILER}.hints_out", 8 * WORD_BYTES))

@@ -48,6 +48,11 @@ def test_a_use_goes_along_only_where_its_sink_keeps_its_order():
     ]
 
 
+def test_portions_keep_every_word_and_differ_by_one_at_most():
+    value = Bytes(tuple(range(11)))
+    assert [part.words for part in value.portions(3)] == [(0, 1, 2), (3, 4, 5, 6), (7, 8, 9, 10)]
+
+
 USE = st.tuples(st.sampled_from("abc"), st.integers(0, WORDS - 1), st.integers(1, 6), st.booleans())
 
 
