@@ -80,9 +80,8 @@ class Datapath:
         if not beats:
             raise ProgramError(f"{name} has polynomials, so the table needs beats")
         if commands := commands_to(feed_of(name), steps):
-            self._add(
-                feed_of(name), Feed(beats, unit.member("i").payload.shape(), commands), o=name
-            )
+            payload, far = unit.member("i").payload.shape(), self._rows[name].far
+            self._add(feed_of(name), Feed(beats, payload, commands, far=far), o=name)
         commands, retires = commands_to(tap_of(name), steps), self._rows[name].retires
         links = {"request": f"{name}.request"} if unit.has("request") else {}
         if links or retires or len({sink for c in commands for sink in c["sinks"]}) > 1:

@@ -56,6 +56,8 @@ class Row:
     holds: int = 0
     #: Whether to wipe it as soon as it has given its last polynomial, because its RAM is deep.
     retires: bool = False
+    #: Whether it lies so far from its polynomials' sources that its ready needs a register.
+    far: bool = False
     #: Whether a masked core has it once, outside the halves.
     public: bool = False
     #: Fits a payload to one of its streams that has another shape.

@@ -10,6 +10,7 @@ from ..arith.modular import wrap
 from ..stream.packet import split
 from ..stream.pipe import Consumer, Producer
 from ..stream.stages import (
+    FarBuffer,
     Port,
     Stream,
     broadcast,
@@ -17,6 +18,7 @@ from ..stream.stages import (
     choose,
     delayed,
     fires,
+    forward,
     new_stream,
     pipeline,
     staged,
@@ -44,9 +46,9 @@ class Feed(Producer[data.View]):
     """
 
     def __init__(
-        self, beats: Beats, payload: data.StructLayout, commands: Sequence[Command]
+        self, beats: Beats, payload: data.StructLayout, commands: Sequence[Command], *, far: bool
     ) -> None:
-        self._beats = beats
+        self._beats, self._far = beats, far
         sums = [command["terms"] for command in commands]
         self.sources = sorted({source for terms in sums for source in terms})
         self._subtracted = sorted({name for terms in sums for name in terms if terms[name] < 0})
@@ -87,6 +89,10 @@ class Feed(Producer[data.View]):
             return m
         (names,) = self._inputs
         m.d.comb += joined.valid.eq(self._offer(m, job, names, joined.ready))
+        if self._far:
+            picked = Cat(self._pick(job, names), *(job[name] for name in self._settings))
+            forward(m, joined, buffered(m, "buffer", self.o, FarBuffer), picked)
+            return m
         with pipeline(m, joined, self.o, 1):
             m.d.sync += self.o.payload.data.eq(self._pick(job, names))
             m.d.sync += [self.o.payload[name].eq(job[name]) for name in self._settings]

@@ -24,6 +24,7 @@ from .walk import Walk
 
 #: Cycles from reading a row until its new value can be read, less the butterfly's.
 _LOOP_OVERHEAD = 3
+_SPRAWLING = 16
 
 
 def require_fit(n: int, *, butterflies: int, lanes: int) -> None:
@@ -98,7 +99,9 @@ class Ntt(Pipe[data.View, data.View]):
         sources = [straight, swapped, loaded, unshuffled]
         operands = inlet.rows.shape()(staged(m, "operands", choose(fetched.source, sources)))
 
-        results = self._compute(m, operands, self._twiddles(m, walk.twiddle), computing.inverse)
+        twiddles = self._twiddles(m, walk.twiddle)
+        inverses = self._inverses(m, computing.inverse, fetched.inverse)
+        results = self._compute(m, operands, twiddles, inverses)
         rows = Signal(2 * row.size)
         m.d.comb += rows.eq(choose(writing.order, self._orders(results)))
         for n, bank in enumerate(banks):
@@ -122,8 +125,19 @@ class Ntt(Pipe[data.View, data.View]):
         regroup(m, "split", self.i, inlet.i, parts)
         regroup(m, "join", outlet.o, self.o)
 
+    def _inverses(self, m: Module, inverse: Value, following: Value) -> list[Value]:
+        """For each butterfly. Many span the chip, so each then has a register of its own.
+
+        These toggle, because synthesis would merge plain copies again.
+        """
+        if (count := self._plan.butterflies) < _SPRAWLING:
+            return [inverse] * count
+        own = Signal(count, name="inverses")
+        m.d.sync += own.eq(own ^ (inverse ^ following).replicate(count))
+        return list(own)
+
     def _compute(
-        self, m: Module, rows: data.View, twiddles: Sequence[Value], inverse: Value
+        self, m: Module, rows: data.View, twiddles: Sequence[Value], inverses: Sequence[Value]
     ) -> list[Signal]:
         butterflies = [Butterfly(self._beats.modulus) for _ in twiddles]
         for n, butterfly in enumerate(butterflies):
@@ -132,7 +146,7 @@ class Ntt(Pipe[data.View, data.View]):
                 butterfly.a.eq(rows[n]),
                 butterfly.b.eq(rows[n + len(butterflies)]),
                 butterfly.w.eq(twiddles[n]),
-                butterfly.inverse.eq(inverse),
+                butterfly.inverse.eq(inverses[n]),
             ]
         return [unit.x for unit in butterflies] + [unit.y for unit in butterflies]
 

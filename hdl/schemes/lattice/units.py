@@ -43,6 +43,8 @@ MESSAGE = "message"
 _LONGEST_IN_LOGIC = 256
 #: The words of a block RAM at its widest.
 _BLOCK_DEPTH = 512
+#: An NTT that keeps up with so many takes a part of the chip for itself.
+_SPRAWLING_LANES = 8
 
 
 def _lending(grid: Sampling) -> Lending:
@@ -151,7 +153,9 @@ class LatticeUnits:
             DECODER: Row(lambda need: Decoder(self.beats, need.values("bits"))),
             REVERSAL: Row(lambda _: BitReversal(self.beats, self.memories), holds=2),
             NTT: Row(
-                lambda _: ntt(style=style, port_style=ntt_ports, block_rom=block_rom), holds=3
+                lambda _: ntt(style=style, port_style=ntt_ports, block_rom=block_rom),
+                holds=3,
+                far=self.lanes >= _SPRAWLING_LANES,
             ),
             POINTWISE: self.pointwise(),
         }
