@@ -68,6 +68,8 @@ class Hasher(Pipe[data.View, Payload]):
         lendings: Sequence[Lending] = (),
         primitives: Primitives | None = None,
         folds: int = 1,
+        *,
+        merged: bool = False,
     ) -> None:
         self._commands, self._lendings = commands, lendings
         functions = [command["function"] for command in commands]
@@ -94,6 +96,7 @@ class Hasher(Pipe[data.View, Payload]):
                 whole_words=True,
                 endless=endless,
                 folds=folds,
+                merged=merged,
             )
 
         self._suffixes = sorted({0, *(len(command["suffix"]) for command in commands)})

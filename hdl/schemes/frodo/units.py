@@ -33,6 +33,8 @@ def table(
 ) -> Table:
     level, lends = p.level, p.generator == "shake" and not masked
     folds = 1 if lends else min(FOLDS[-1], max(1, _UNFOLDED_LANES // grid.lanes))
+    # With two rates, Yosys otherwise takes a thousand LUTs more for most of these cores.
+    merged = lends and level.hash != lending(level.n).function
 
     def matrix(need: Need) -> MatrixUnit:
         ops = {command["op"] for command in need.commands}
@@ -48,7 +50,9 @@ def table(
     loan = {"in_use": f"{MATRIX}.control.busy", "sponge": f"{HASH}.loan"} if lends else {}
     rows = {
         HASH: Row(
-            lambda need: Hasher(need.commands, [lending(level.n)] * lends, folds=folds),
+            lambda need: Hasher(
+                need.commands, [lending(level.n)] * lends, folds=folds, merged=merged
+            ),
             after=[MOVER, ROWS],
         ),
         SAMPLER: Row(lambda _: NoiseSampler(level)),
