@@ -85,7 +85,7 @@ def route(
         if spacing and spacing.later_sites:
             placing = [*_without_outputs(arguments), "--no-route", "--write", "top.json"]
             tools.yowasp(device.tool, f"Placing, seed {seed}", placing, folder)
-            reseating.reseat_multipliers(folder / "top.json", spacing.later_sites)
+            reseating.reseat(folder / "top.json", spacing.later_sites, spacing.logic_tiles)
             routing = [*arguments, "--no-pack", "--no-place"]
             tools.yowasp(device.tool, f"Routing, seed {seed}", routing, folder)
         else:

@@ -44,6 +44,7 @@ class Spacing:
     multipliers: list[str]
     #: Where those that were gathered may go afterwards.
     later_sites: list[str] = field(repr=False)
+    logic_tiles: list[tuple[int, int]] = field(repr=False)
 
     @property
     def _spanning(self) -> bool:
@@ -158,14 +159,15 @@ def spacing_for(part: str, luts: int, multipliers: int) -> Spacing | None:
         room = multipliers + -multipliers % 8
         nearest = sorted(middle, key=lambda site: abs(site[0] - _MIDDLE_X))[:room]
         sites = sorted(nearest, key=lambda site: (site[1], site[0]))[:multipliers]
+    logic_tiles = [(x, y) for x, y, kind in tiles if kind == "PLC2"]
     spacers = [
         f"X{x}/Y{y}/SLICE{letter}.K{half}"
-        for x, y, kind in tiles
-        if luts in _SPREAD and kind == "PLC2" and y % 4 == 0
+        for x, y in logic_tiles
+        if luts in _SPREAD and y % 4 == 0
         for letter in "ABCD"
         for half in "01"
     ]
-    return Spacing(spacers, _named(sites), later_sites)
+    return Spacing(spacers, _named(sites), later_sites, logic_tiles)
 
 
 def _named(sites: list[tuple[int, int, str]]) -> list[str]:

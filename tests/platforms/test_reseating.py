@@ -4,7 +4,7 @@ import re
 import pytest
 
 from pqhdl.platforms import tools
-from pqhdl.platforms.reseating import reseat_multipliers
+from pqhdl.platforms.reseating import reseat
 
 #: Some pins of its multiplier and its RAM are constants, which the packer ties off.
 TIED = """
@@ -19,14 +19,28 @@ endmodule
 """
 
 
-def cell(kind, x, inputs, outputs):
+def cell(kind, x, inputs, outputs, site=None):
     directions = dict.fromkeys(inputs, "input") | dict.fromkeys(outputs, "output")
     return {
         "type": kind,
-        "attributes": {"NEXTPNR_BEL": f"X{x}/Y10/{kind}"},
+        "parameters": {},
+        "attributes": {"NEXTPNR_BEL": f"X{x}/Y10/{site or kind}"},
         "port_directions": directions,
         "connections": {port: [net] for port, net in (inputs | outputs).items()},
     }
+
+
+def flop(x, data, output, **controls):
+    inputs = {"M": data, "CLK": 2, "LSR": 3, **controls}
+    return cell("TRELLIS_FF", x, inputs, {"Q": output}, "SLICEA.FF0")
+
+
+def reseated(cells, folder, sites=(), columns=()):
+    placed = folder / "placed.json"
+    top = {"cells": cells, "netnames": {"last": {"bits": [99]}}}
+    placed.write_text(json.dumps({"modules": {"top": top}}))
+    reseat(placed, [f"X{x}/Y10/MULT18X18D" for x in sites], [(x, 10) for x in columns])
+    return json.loads(placed.read_text())["modules"]["top"]["cells"]
 
 
 def test_the_farthest_multiplier_gets_the_nearest_site(tmp_path):
@@ -35,12 +49,30 @@ def test_the_farthest_multiplier_gets_the_nearest_site(tmp_path):
         cells[name] = cell("MULT18X18D", x, {"A0": net, "B0": 1}, {"P0": net + 1})
         cells[f"{name} factor"] = cell("FF", logic, {}, {"Q": net})
         cells[f"{name} product"] = cell("FF", logic, {"M": net + 1}, {})
-    placed = tmp_path / "placed.json"
-    placed.write_text(json.dumps({"modules": {"top": {"cells": cells}}}))
-    reseat_multipliers(placed, [f"X{x}/Y10/MULT18X18D" for x in (2, 9, 30, 60, 61, 90)])
-    after = json.loads(placed.read_text())["modules"]["top"]["cells"]
+    after = reseated(cells, tmp_path, sites=(2, 9, 30, 60, 61, 90))
     sites = {name: after[name]["attributes"]["NEXTPNR_BEL"].split("/")[0] for name in cells}
     assert [sites[name] for name in ("far", "near", "home")] == ["X2", "X9", "X60"]
+
+
+def test_registers_with_time_to_spare_come_to_a_far_multiplier_in_a_tile_that_suits_them(tmp_path):
+    cells = {
+        "far": cell("MULT18X18D", 40, {"A0": 11, "A1": 21, "B0": 31, "B1": 41}, {}),
+        **{f"before {net}": flop(0, 9, net) for net in (10, 20, 30)},
+        "only": flop(0, 10, 11),
+        "shared": flop(0, 20, 21),
+        "enabled": flop(0, 30, 31, CE=5),
+        "after logic": flop(0, 40, 41),
+        "reader": flop(37, 21, 61),
+        "other reset": flop(39, 50, 51, LSR=4),
+        "multiplexer": cell("TRELLIS_COMB", 38, {"M": 51}, {}),
+    }
+    after = reseated(cells, tmp_path, columns=range(40))
+    drivers = {c["connections"]["Q"][0]: c for c in after.values() if "Q" in c["connections"]}
+    factors = [drivers[net] for (net,) in after["far"]["connections"].values()]
+    copies = [(c["attributes"]["NEXTPNR_BEL"], c["connections"]["M"]) for c in factors[:2]]
+    assert copies == [("X37/Y10/SLICEA.FF1", [10]), ("X37/Y10/SLICEB.FF0", [20])]
+    assert factors[2:] == [cells["enabled"], cells["after logic"]]
+    assert cells.keys() - after.keys() == {"only"}
 
 
 @pytest.mark.long
@@ -63,5 +95,5 @@ def test_a_netlist_that_is_read_back_configures_the_same_chip(tmp_path):
     at_once = settings("top.json")
     nextpnr("top.json", "--no-route", "--write", "placed.json")
     assert settings("placed.json", "--no-pack", "--no-place") < at_once
-    reseat_multipliers(tmp_path / "placed.json", [])
+    reseat(tmp_path / "placed.json", [], [])
     assert settings("placed.json", "--no-pack", "--no-place") == at_once
