@@ -40,6 +40,8 @@ def montgomery_product(
     """
     q, bits = modulus.q, modulus.bits
     if modulus.is_split:
+        # These can lie beside the multipliers, whose own cycle has no time for a long wire.
+        a, b = staged(m, f"{name}_a", a), staged(m, f"{name}_b", b)
         product = staged(m, f"{name}_product", _in_parts(m, name, a, b))
     elif _WIDEST_WHOLE < bits <= DSP_BITS[0] and modulus.reduction is Reduction.SHIFTS:
         # The reduction begins on the low bits alone, so the parts can be summed beside that.
@@ -60,7 +62,7 @@ def montgomery_product(
             reduced = staged(m, f"{name}_half", half.shift_right(second)) - multiple
         else:
             reduced = clear_digit(modulus, staged(m, f"{name}_half", half), second)
-    for _ in range(unhurried + modulus.is_split):
+    if unhurried:
         reduced = staged(m, f"{name}_reduced", reduced[: bits + 1])
     return staged(m, name, wrap(modulus, reduced))
 
