@@ -92,9 +92,9 @@ class VerilogLink(Link):
             for name in traced:
                 self._library.bench_trace(self._bench, names[name])
 
-    def _run(self, cycles: int, until_packet: bool) -> int:
+    def _run(self, cycles: int, until_packet: bool, words: list[Word]) -> int:
         end, violation = self.cycle + cycles, 0
-        offered = (_Word * len(self.pending))(*self.pending)
+        offered = (_Word * len(words))(*words)
         taken = 0
         while True:  # once for each buffer of output
             rest = ctypes.cast(ctypes.byref(offered, taken * ctypes.sizeof(_Word)), POINTER(_Word))

@@ -109,8 +109,8 @@ class InterpretedLink(Link):
         for variable, signal in self._traces:
             self._vcd.change(variable, time, self._context.get(signal) % (1 << len(signal)))
 
-    def _run(self, cycles: int, until_packet: bool) -> int:
-        return self._aside(lambda: self._clock(cycles, until_packet, list(self.pending)))
+    def _run(self, cycles: int, until_packet: bool, words: list[Word]) -> int:
+        return self._aside(lambda: self._clock(cycles, until_packet, words))
 
     def _clock(self, cycles: int, until_packet: bool, pending: list[Word]) -> int:
         pins, get = self._pins, self._context.get

@@ -103,7 +103,7 @@ class Link(ABC):
 
     #: Cycles to wait for a packet: over twice the slowest operation of any core.
     patience = 40_000_000
-    _CYCLES_PER_SLICE = 100_000
+    _FIRST_SLICE, _LONGEST_SLICE = 256, 100_000
     has_abort = False
 
     def __init__(self) -> None:
@@ -131,13 +131,15 @@ class Link(ABC):
         self.taken, self.given, self._unread = [], self.given[self._unread :], 0
 
     def receive(self) -> bytes:
-        deadline = self.cycle + self.patience
+        # Each run copies the words that it could take, so a short wait gets a short run.
+        deadline, cycles = self.cycle + self.patience, self._FIRST_SLICE
         while (end := self._end_of_packet()) is None or self._aborted:
             if self._aborted:
                 raise ProtocolError("the core gave no packet: it was zeroized or reset")
             if self.cycle >= deadline:
                 raise ProtocolError(f"the core gave no packet in {self.patience} cycles")
-            self.run(min(self._CYCLES_PER_SLICE, deadline - self.cycle), until_packet=True)
+            self.run(min(cycles, deadline - self.cycle), until_packet=True)
+            cycles = min(2 * cycles, self._LONGEST_SLICE)
         words, self._unread = [word for _, word in self.given[self._unread : end]], end
         return to_packet(words)
 
@@ -152,7 +154,7 @@ class Link(ABC):
     def run(self, cycles: int, *, until_packet: bool = False) -> None:
         """Clock the core, offering the pending words and logging what it gives."""
         before = len(self.taken)
-        violation = self._run(cycles, until_packet)
+        violation = self._run(cycles, until_packet, self.pending[:cycles])
         del self.pending[: len(self.taken) - before]
         if violation:
             raise ProtocolError(f"in cycle {self.cycle - 1}, {VIOLATIONS[violation]}")
@@ -176,7 +178,7 @@ class Link(ABC):
         self.pending, self.taken, self.given, self._unread = [], [], [], 0
 
     @abstractmethod
-    def _run(self, cycles: int, until_packet: bool) -> int:
+    def _run(self, cycles: int, until_packet: bool, words: list[Word]) -> int:
         """Add to ``taken``, ``given`` and ``cycle``. Returns a key of ``VIOLATIONS``, or 0."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from pqhdl.hdl import InputError
 from pqhdl.sim import ProtocolError, Simulation
 from pqhdl.sim.engines import compiler
 from pqhdl.sim.models import model
-from support.cores import Bench, case, toy_frodo
+from support.cores import Bench, case, real_core, toy_frodo
 
 
 @pytest.fixture
@@ -47,6 +47,24 @@ def test_a_silent_core_is_an_error_not_a_hang():
     link.send([])
     with pytest.raises(ProtocolError, match="no packet in"):
         link.receive()
+
+
+def test_a_queue_of_commands_costs_in_proportion_to_its_length(monkeypatch):
+    bench, copied = real_core("sha3", "balanced"), []
+    operation, (operands, results) = next(iter(bench.examples().items()))
+    run = bench.link._run
+
+    def counted(cycles, until_packet, words):
+        copied[-1] += len(words)
+        return run(cycles, until_packet, words)
+
+    monkeypatch.setattr(bench.link, "_run", counted)
+    for commands in (200, 400):
+        copied.append(0)
+        replies = [bytes(8), *results] * commands
+        bench.link.send([bench.command(operation), *operands] * commands)
+        assert [bench.link.receive() for _ in replies] == replies
+    assert copied[1] < 2.2 * copied[0]
 
 
 def test_engines_agree_cycle_for_cycle():
