@@ -86,11 +86,12 @@ def test_an_entry_that_ends_right_at_the_third_block(name, preset):
 
 
 @pytest.mark.exhaustive
-def test_five_blocks_and_a_retry_at_every_entry():
+def test_five_blocks_and_a_retry_at_every_entry(monkeypatch):
     """With q = 2689 a third of the candidates are rejected. The transform has only six layers."""
     toy = replace(mlkem.PARAMETER_SETS[0], ring=ring(n=256, q=2689, layers=6))
     kem = MlKem("ml-kem-512", q=2689, root=toy.ring.root)
-    bench = Bench(configure(mlkem.entry(toy), "small", ["keygen"], {"lanes": 2}), kem)
+    monkeypatch.setitem(mlkem._SETS, "toy", toy)
+    bench = Bench(configure(mlkem._entry("toy", toy), "small", ["keygen"], {"lanes": 2}), kem)
     bench.link.reset()
     d = next(d for d in counted_seeds() if sorted(set(matrix_blocks(kem, d))) == [4, 5])
     assert bench.host.keygen(2 * d) == kem.keygen(2 * d)
