@@ -69,6 +69,7 @@ class Hypercube(Producer[Signal]):
         depths = ([depth] * DIMENSIONS + [1 << ceil_log2(word_count(share))])[:banks]
         self._rams = [Ram(width=WORD_BITS, depth=words, style="bram") for words in depths]
         command = {"at": range(depth), **fitting(exports, "words", "bank", "count")}
+        command["bank"] = range(banks)  # it counts up from the first of an export
         super().__init__(
             WORD_BITS,
             control=In(control(data.StructLayout(command))),

@@ -48,7 +48,7 @@ def replaced(data, at, byte):
             )
         ),
         *(
-            case(lambda ops=ops: toy_sdith(preset="balanced", ops=ops), quick=False)
+            case(lambda ops=ops: toy_sdith(preset="balanced", ops=ops), quick=ops == "verify")
             for ops in ("keygen", "sign", "verify", ("sign_offline", "sign_online"))
         ),
     ],
