@@ -29,9 +29,9 @@ def test_the_master_gets_the_answer_in_the_time_of_its_accesses(bus):
         for _ in range(2):
             public_key, secret_key = host.keygen(coins)
             assert (public_key, secret_key) == toy_model("frodokem-640-trivium").keygen(coins)
-        # The secret key is ready before it is read, so only the master paces it.
-        words = len(secret_key) // 4
-        reading = link.given[-1][0] - link.given[-words][0]
+        # The secret key begins with what is ready in RAM, so only the master paces that part.
+        words, given = len(public_key) // 4, link.given[-len(secret_key) // 4 :]
+        reading = given[words - 1][0] - given[0][0]
     assert 1 <= reading / (words - 1) / ACCESS_CYCLES[bus] < 1.1
     assert host.cycles["keygen"] > ACCESS_CYCLES[bus] * len(coins + public_key + secret_key) // 4
 
