@@ -54,7 +54,8 @@ def test_the_synthesized_netlist_gives_the_known_answer(name, preset):
     link.reset()
     record = model_record(catalog.find(design.name))
     assert record.digest() == PUBLISHED_DIGESTS[design.name]
-    outcomes = dict(check_record(Host(link, design.operations), design, record))
+    checked = check_record(Host(link, design.operations), design, record)
+    outcomes = {case.operation: mismatch for case, mismatch in checked}
     assert outcomes == {"keygen": None, "encaps": None, "decaps": None}
 
 
