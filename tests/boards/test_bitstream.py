@@ -44,7 +44,7 @@ def test_builds_without_a_programmer(pqhdl, monkeypatch, board):
         ),
         case(
             ["ml-kem-512", "--preset", "small"],
-            r"needs [\d,]+ logic cells and the part has 5,280.*try --preset tiny",
+            r"needs [\d,]+ logic cells and the part has 5,280.*--preset compact, or --preset tiny",
             quick=False,
         ),
     ],
