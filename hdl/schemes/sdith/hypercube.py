@@ -68,8 +68,12 @@ class Hypercube(Producer[Signal]):
         # The total is needed for one share at a time, so its addresses may wrap.
         depths = ([depth] * DIMENSIONS + [1 << ceil_log2(word_count(share))])[:banks]
         self._rams = [Ram(width=WORD_BITS, depth=words, style="bram") for words in depths]
-        command = {"at": range(depth), **fitting(exports, "words", "bank", "count")}
-        command["bank"] = range(banks)  # it counts up from the first of an export
+        command = {
+            "at": range(depth),
+            **fitting(exports, "words"),
+            "bank": range(banks),  # it counts up from the first of an export
+            **fitting(exports, "count"),
+        }
         super().__init__(
             WORD_BITS,
             control=In(control(data.StructLayout(command))),
