@@ -36,7 +36,10 @@ class Device:
     arguments: tuple[str, ...]
 
 
-ECP5_PLACER = ("--placer", "static")
+_STATIC, _HEAP = "static", "heap"
+#: The static placer takes about 500 steps, unless some block RAMs never part. Then it has no end.
+_MOST_STEPS = 1000
+ECP5_PLACER = ("--placer", _STATIC)
 ECP5_85F = Device(
     "ECP5 LFE5U-85F, speed grade 6",
     "LFE5U-85F",
@@ -53,6 +56,10 @@ ICE40_UP5K = Device(
 
 class DoesNotFit(RuntimeError):
     """The design needs more of something than the device has."""
+
+
+class _Stalled(Exception):
+    """The static placer is past its steps."""
 
 
 @dataclass(frozen=True)
@@ -84,12 +91,12 @@ def route(
             spacing.apply(folder / "top.json")
         if spacing and spacing.later_sites:
             placing = [*_without_outputs(arguments), "--no-route", "--write", "top.json"]
-            tools.yowasp(device.tool, f"Placing, seed {seed}", placing, folder)
+            _place(device, f"Placing, seed {seed}", placing, folder)
             reseating.reseat(folder / "top.json", spacing.later_sites, spacing.logic_tiles)
             routing = [*arguments, "--no-pack", "--no-place"]
             tools.yowasp(device.tool, f"Routing, seed {seed}", routing, folder)
         else:
-            tools.yowasp(device.tool, f"Placing and routing, seed {seed}", arguments, folder)
+            _place(device, f"Placing and routing, seed {seed}", arguments, folder)
         (folder / "top.json").unlink()
 
     # The netlist's folder is named after all that made it.
@@ -115,6 +122,20 @@ def route(
         if (counts := report["utilization"].get(cell))
     }
     return Routed(seed, mhz, _by_net(path), used, folder)
+
+
+def _place(device: Device, task: str, arguments: list[str], folder: Path) -> None:
+    """Steps are counted, and not seconds, so that every machine gets the same placement."""
+
+    def watch() -> None:
+        if (folder / "log.txt").read_bytes().count(b"Info: iter=") > _MOST_STEPS:
+            raise _Stalled
+
+    try:
+        tools.yowasp(device.tool, task, arguments, folder, watch=watch)
+    except _Stalled:
+        arguments = [_HEAP if word == _STATIC else word for word in arguments]
+        tools.yowasp(device.tool, f"{task}, with the {_HEAP} placer", arguments, folder)
 
 
 def _without_outputs(arguments: list[str]) -> list[str]:

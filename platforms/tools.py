@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
 from importlib import metadata
@@ -44,11 +44,16 @@ class ToolError(RuntimeError):
 
 
 def run(
-    task: str, command: Sequence[str], folder: Path, defaults: Mapping[str, str] | None = None
+    task: str,
+    command: Sequence[str],
+    folder: Path,
+    defaults: Mapping[str, str] | None = None,
+    watch: Callable[[], None] = lambda: None,
 ) -> str:
     """Run ``command`` in ``folder``, with no shell, and return what it printed.
 
-    ``defaults`` are for environment variables that the user has not set.
+    ``defaults`` are for environment variables that the user has not set. ``watch`` is called now
+    and then, and at the end. If it raises, the command is stopped.
     """
     environment = {"ZIG_GLOBAL_CACHE_DIR": str(cache_root() / "zig"), **(defaults or {})}
     progress.info("%s", task)
@@ -72,6 +77,7 @@ def run(
                     break
                 except subprocess.TimeoutExpired:
                     progress.info("%s: %d s so far", task, time.monotonic() - began)
+                    watch()
         except BaseException:
             # An interrupt may come once the tool runs, but before Popen has told us which it is.
             for child in set(psutil.Process().children()) - others:
@@ -79,6 +85,7 @@ def run(
             raise
     if process.returncode:
         raise ToolError(task, log)
+    watch()
     return log
 
 
@@ -93,14 +100,20 @@ def _kill_tree(pid: int) -> None:
 
 
 def yowasp(
-    tool: str, task: str, arguments: Sequence[str], folder: Path, *, program: str | None = None
+    tool: str,
+    task: str,
+    arguments: Sequence[str],
+    folder: Path,
+    *,
+    program: str | None = None,
+    watch: Callable[[], None] = lambda: None,
 ) -> str:
     """Run a YoWASP tool, or another ``program`` of its package. It sees only relative paths."""
     if program:  # these are small enough to compile each time, and have no --version
         with TemporaryDirectory() as scratch:
-            return run(task, [*_launch(tool, program), *arguments], folder, {_CODE: scratch})
+            return run(task, [*_launch(tool, program), *arguments], folder, {_CODE: scratch}, watch)
     code = machine_code(tool, cache_root(), os.environ.get(_CODE))
-    return run(task, [*_launch(tool, tool), *arguments], folder, {_CODE: str(code)})
+    return run(task, [*_launch(tool, tool), *arguments], folder, {_CODE: str(code)}, watch)
 
 
 def _launch(tool: str, program: str) -> list[str]:
