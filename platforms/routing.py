@@ -11,7 +11,7 @@ from typing import Any
 from . import ice40_timing, reseating, tools
 from .files import cached
 from .provenance import logic_of
-from .spacing import spacing_for
+from .spacing import set_idle_rams, spacing_for
 
 __all__: list[str] = []
 
@@ -86,17 +86,17 @@ def route(
     def build(folder: Path) -> None:
         shutil.copy(netlist, folder / "top.json")
         (folder / "pins").write_text(constraints, encoding="utf-8")
-        _require_room(device, arguments, folder)
+        spare_rams = _require_room(device, arguments, folder).get("DP16KD", 0)
         if spacing:
             spacing.apply(folder / "top.json")
         if spacing and spacing.later_sites:
             placing = [*_without_outputs(arguments), "--no-route", "--write", "top.json"]
-            _place(device, f"Placing, seed {seed}", placing, folder)
+            _place(device, f"Placing, seed {seed}", placing, folder, spare_rams)
             reseating.reseat(folder / "top.json", spacing.later_sites, spacing.logic_tiles)
             routing = [*arguments, "--no-pack", "--no-place"]
             tools.yowasp(device.tool, f"Routing, seed {seed}", routing, folder)
         else:
-            _place(device, f"Placing and routing, seed {seed}", arguments, folder)
+            _place(device, f"Placing and routing, seed {seed}", arguments, folder, spare_rams)
         (folder / "top.json").unlink()
 
     # The netlist's folder is named after all that made it.
@@ -115,27 +115,44 @@ def route(
     else:
         (clock,) = report["fmax"].values()
         path, mhz = _reported_path(report), clock["achieved"]
-    spacers = spacing.idle if spacing else {}
+    # What only helps the placer is not counted.
+    spacers = {"TRELLIS_COMB": len(spacing.spacers)} if spacing else {}
     used = {
-        name: (counts["used"] - spacers.get(cell, 0), counts["available"])
+        name: (
+            area["bram"] if cell == "DP16KD" else counts["used"] - spacers.get(cell, 0),
+            counts["available"],
+        )
         for cell, name in _RESOURCES.items()
         if (counts := report["utilization"].get(cell))
     }
     return Routed(seed, mhz, _by_net(path), used, folder)
 
 
-def _place(device: Device, task: str, arguments: list[str], folder: Path) -> None:
+def _place(device: Device, task: str, arguments: list[str], folder: Path, spare_rams: int) -> None:
     """Steps are counted, and not seconds, so that every machine gets the same placement."""
+    log, netlist = folder / "log.txt", folder / "top.json"
 
     def watch() -> None:
-        if (folder / "log.txt").read_bytes().count(b"Info: iter=") > _MOST_STEPS:
+        if log.read_bytes().count(b"Info: iter=") > _MOST_STEPS:
             raise _Stalled
 
-    try:
-        tools.yowasp(device.tool, task, arguments, folder, watch=watch)
-    except _Stalled:
-        arguments = [_HEAP if word == _STATIC else word for word in arguments]
-        tools.yowasp(device.tool, f"{task}, with the {_HEAP} placer", arguments, folder)
+    def ends(task: str) -> bool:
+        log.write_bytes(b"")  # or the last attempt's steps would count
+        try:
+            tools.yowasp(device.tool, task, arguments, folder, watch=watch)
+        except _Stalled:
+            return False
+        return True
+
+    if ends(task):
+        return
+    set_idle_rams(netlist, spare_rams)
+    if spare_rams and ends(f"{task}, with idle RAMs"):
+        return
+    # The last resort, as its wires are longer.
+    set_idle_rams(netlist, 0)
+    arguments = [_HEAP if word == _STATIC else word for word in arguments]
+    tools.yowasp(device.tool, f"{task}, with the {_HEAP} placer", arguments, folder)
 
 
 def _without_outputs(arguments: list[str]) -> list[str]:
@@ -145,20 +162,26 @@ def _without_outputs(arguments: list[str]) -> list[str]:
     return [word for n, word in enumerate(arguments) if not {n, n - 1} & outputs]
 
 
-def _require_room(device: Device, arguments: list[str], folder: Path) -> None:
-    """Count first, because a placer may labour for minutes on what can never fit."""
+def _require_room(device: Device, arguments: list[str], folder: Path) -> dict[str, int]:
+    """Count first, because a placer may labour for minutes on what can never fit.
+
+    Returns how many cells of each type are to spare.
+    """
     packing = [*_without_outputs(arguments), "--pack-only"]
     try:
         log = tools.yowasp(device.tool, "Checking that it fits", packing, folder)
     except tools.ToolError as error:
         log = error.log  # if it fits, routing will meet the same error and report it
+    lines = re.findall(r"(\w+):\s+(\d+)/ *(\d+) +\d+%", log)
+    counts = [(cell, int(used), int(most)) for cell, used, most in lines]
     over = [
-        f"{int(used):,} {_RESOURCES.get(cell, cell)} and the part has {int(most):,}"
-        for cell, used, most in re.findall(r"(\w+):\s+(\d+)/ *(\d+) +\d+%", log)
-        if int(used) > int(most)
+        f"{used:,} {_RESOURCES.get(cell, cell)} and the part has {most:,}"
+        for cell, used, most in counts
+        if used > most
     ]
     if over:
         raise DoesNotFit(f"does not fit the {device.name}: it needs {'; '.join(over)}")
+    return {cell: most - used for cell, used, most in counts}
 
 
 def _reported_path(report: dict[str, Any]) -> Iterator[tuple[str, float]]:

@@ -11,13 +11,15 @@ They move again once the rest is placed, as `reseating` says.
 More than 64 span the chip, so each also gets its own copy of its registers, in the tiles beside it.
 
 The placer goes on spreading logic until under 15% of the block RAMs overlap, and RAMs that share
-all their controls may never part. So such a design also gets some RAMs that have no wires.
+all their controls may never part. RAMs that have no wires bring that share down. A design whose
+multipliers span the chip gets some from the start, and any other once the placer has stalled.
 """
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import resources
 from itertools import count, product
@@ -33,7 +35,7 @@ _GATHERED = range(24, 65)
 _MIDDLE_X, _MIDDLE_ROWS = 63, (34, 58)
 #: The columns of a block of four multipliers, and how far from its row a register may lie.
 _BLOCK, _REACH = 9, 3
-_IDLE_RAMS = 24
+_IDLE_RAMS, _IDLE_RAM = 24, "$spacer/ram"
 
 Cell = dict[str, Any]
 
@@ -50,14 +52,11 @@ class Spacing:
     def _spanning(self) -> bool:
         return len(self.multipliers) >= _GATHERED.stop
 
-    @property
-    def idle(self) -> dict[str, int]:
-        """The cells that it adds and the design does not use, as nextpnr counts them."""
-        return {"TRELLIS_COMB": len(self.spacers), "DP16KD": _IDLE_RAMS * self._spanning}
-
     def apply(self, netlist: Path) -> None:
-        design = json.loads(netlist.read_bytes())
-        (top,) = (module for module in design["modules"].values() if "top" in module["attributes"])
+        with _editing(netlist) as top:
+            self._apply(top)
+
+    def _apply(self, top: dict[str, Any]) -> None:
         cells, sites = top["cells"], self.multipliers
         names = sorted(name for name, cell in cells.items() if cell["type"] == "MULT18X18D")
         if not (self.spacers or self._spanning):
@@ -70,8 +69,26 @@ class Spacing:
             f"$spacer/{site}": _unwired("LUT4", {"INIT": "0" * 16}, BEL=site)
             for site in self.spacers
         }
-        cells |= {f"$spacer/ram{n}": _unwired("DP16KD", {}) for n in range(self.idle["DP16KD"])}
-        netlist.write_text(json.dumps(design), encoding="utf-8")
+        cells |= _idle_rams(_IDLE_RAMS * self._spanning)
+
+
+def set_idle_rams(netlist: Path, number: int) -> None:
+    with _editing(netlist) as top:
+        others = {name: cell for name, cell in top["cells"].items() if _IDLE_RAM not in name}
+        top["cells"] = others | _idle_rams(number)
+
+
+def _idle_rams(number: int) -> dict[str, Cell]:
+    return {f"{_IDLE_RAM}{n}": _unwired("DP16KD", {}) for n in range(number)}
+
+
+@contextmanager
+def _editing(netlist: Path) -> Iterator[dict[str, Any]]:
+    """Its top module."""
+    design = json.loads(netlist.read_bytes())
+    (top,) = (module for module in design["modules"].values() if "top" in module["attributes"])
+    yield top
+    netlist.write_text(json.dumps(design), encoding="utf-8")
 
 
 def _seat_registers(top: dict[str, Any], multipliers: list[str]) -> None:
