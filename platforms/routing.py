@@ -11,7 +11,7 @@ from typing import Any
 from . import ice40_timing, reseating, tools
 from .files import cached
 from .provenance import logic_of
-from .spacing import set_idle_rams, spacing_for
+from .spacing import add_idle_rams, spacing_for
 
 __all__: list[str] = []
 
@@ -39,6 +39,8 @@ class Device:
 _STATIC, _HEAP = "static", "heap"
 #: The static placer takes about 500 steps, unless some block RAMs never part. Then it has no end.
 _MOST_STEPS = 1000
+#: It goes on below 15%. More idle RAMs than it needs push the others apart.
+_STUCK_PERCENT = 10
 ECP5_PLACER = ("--placer", _STATIC)
 ECP5_85F = Device(
     "ECP5 LFE5U-85F, speed grade 6",
@@ -60,6 +62,11 @@ class DoesNotFit(RuntimeError):
 
 class _Stalled(Exception):
     """The static placer is past its steps."""
+
+    def __init__(self, stuck_percent: float, rams: tuple[int, int]) -> None:
+        used, most = rams
+        #: How many more would let it go on, if the part has them.
+        self.idle_rams = min(round(used * stuck_percent / _STUCK_PERCENT), most) - used
 
 
 @dataclass(frozen=True)
@@ -86,17 +93,17 @@ def route(
     def build(folder: Path) -> None:
         shutil.copy(netlist, folder / "top.json")
         (folder / "pins").write_text(constraints, encoding="utf-8")
-        spare_rams = _require_room(device, arguments, folder).get("DP16KD", 0)
+        _require_room(device, arguments, folder)
         if spacing:
             spacing.apply(folder / "top.json")
         if spacing and spacing.later_sites:
             placing = [*_without_outputs(arguments), "--no-route", "--write", "top.json"]
-            _place(device, f"Placing, seed {seed}", placing, folder, spare_rams)
+            _place(device, f"Placing, seed {seed}", placing, folder)
             reseating.reseat(folder / "top.json", spacing.later_sites, spacing.logic_tiles)
             routing = [*arguments, "--no-pack", "--no-place"]
             tools.yowasp(device.tool, f"Routing, seed {seed}", routing, folder)
         else:
-            _place(device, f"Placing and routing, seed {seed}", arguments, folder, spare_rams)
+            _place(device, f"Placing and routing, seed {seed}", arguments, folder)
         (folder / "top.json").unlink()
 
     # The netlist's folder is named after all that made it.
@@ -128,31 +135,40 @@ def route(
     return Routed(seed, mhz, _by_net(path), used, folder)
 
 
-def _place(device: Device, task: str, arguments: list[str], folder: Path, spare_rams: int) -> None:
+def _place(device: Device, task: str, arguments: list[str], folder: Path) -> None:
     """Steps are counted, and not seconds, so that every machine gets the same placement."""
     log, netlist = folder / "log.txt", folder / "top.json"
 
     def watch() -> None:
-        if log.read_bytes().count(b"Info: iter=") > _MOST_STEPS:
-            raise _Stalled
+        text = log.read_text(encoding="utf-8", errors="replace")
+        if overlaps := re.findall(r"overlap: .*RAM=([\d.]+)%", text)[_MOST_STEPS:]:
+            raise _Stalled(float(overlaps[0]), _counts(text)["DP16KD"])
 
-    def ends(task: str) -> bool:
+    def attempt(task: str) -> _Stalled | None:
         log.write_bytes(b"")  # or the last attempt's steps would count
         try:
             tools.yowasp(device.tool, task, arguments, folder, watch=watch)
-        except _Stalled:
-            return False
-        return True
+        except _Stalled as stalled:
+            return stalled
+        return None
 
-    if ends(task):
+    if not (stalled := attempt(task)):
         return
-    set_idle_rams(netlist, spare_rams)
-    if spare_rams and ends(f"{task}, with idle RAMs"):
-        return
-    # The last resort, as its wires are longer.
-    set_idle_rams(netlist, 0)
+    as_it_was = netlist.read_bytes()
+    if stalled.idle_rams > 0:
+        add_idle_rams(netlist, stalled.idle_rams)
+        if not attempt(f"{task}, with idle RAMs"):
+            return
+    # The last resort, as a large design may not route after it.
+    netlist.write_bytes(as_it_was)
     arguments = [_HEAP if word == _STATIC else word for word in arguments]
     tools.yowasp(device.tool, f"{task}, with the {_HEAP} placer", arguments, folder)
+
+
+def _counts(log: str) -> dict[str, tuple[int, int]]:
+    """For each type of cell: how many are used, and how many there are."""
+    lines = re.findall(r"(\w+):\s+(\d+)/ *(\d+) +\d+%", log)
+    return {cell: (int(used), int(most)) for cell, used, most in lines}
 
 
 def _without_outputs(arguments: list[str]) -> list[str]:
@@ -162,26 +178,20 @@ def _without_outputs(arguments: list[str]) -> list[str]:
     return [word for n, word in enumerate(arguments) if not {n, n - 1} & outputs]
 
 
-def _require_room(device: Device, arguments: list[str], folder: Path) -> dict[str, int]:
-    """Count first, because a placer may labour for minutes on what can never fit.
-
-    Returns how many cells of each type are to spare.
-    """
+def _require_room(device: Device, arguments: list[str], folder: Path) -> None:
+    """Count first, because a placer may labour for minutes on what can never fit."""
     packing = [*_without_outputs(arguments), "--pack-only"]
     try:
         log = tools.yowasp(device.tool, "Checking that it fits", packing, folder)
     except tools.ToolError as error:
         log = error.log  # if it fits, routing will meet the same error and report it
-    lines = re.findall(r"(\w+):\s+(\d+)/ *(\d+) +\d+%", log)
-    counts = [(cell, int(used), int(most)) for cell, used, most in lines]
     over = [
         f"{used:,} {_RESOURCES.get(cell, cell)} and the part has {most:,}"
-        for cell, used, most in counts
+        for cell, (used, most) in _counts(log).items()
         if used > most
     ]
     if over:
         raise DoesNotFit(f"does not fit the {device.name}: it needs {'; '.join(over)}")
-    return {cell: most - used for cell, used, most in counts}
 
 
 def _reported_path(report: dict[str, Any]) -> Iterator[tuple[str, float]]:

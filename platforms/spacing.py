@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import resources
-from itertools import count, product
+from itertools import count, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ _GATHERED = range(24, 65)
 _MIDDLE_X, _MIDDLE_ROWS = 63, (34, 58)
 #: The columns of a block of four multipliers, and how far from its row a register may lie.
 _BLOCK, _REACH = 9, 3
-_IDLE_RAMS, _IDLE_RAM = 24, "$spacer/ram"
+_IDLE_RAMS = 24
 
 Cell = dict[str, Any]
 
@@ -69,17 +69,17 @@ class Spacing:
             f"$spacer/{site}": _unwired("LUT4", {"INIT": "0" * 16}, BEL=site)
             for site in self.spacers
         }
-        cells |= _idle_rams(_IDLE_RAMS * self._spanning)
+        _add_idle_rams(cells, _IDLE_RAMS * self._spanning)
 
 
-def set_idle_rams(netlist: Path, number: int) -> None:
+def add_idle_rams(netlist: Path, number: int) -> None:
     with _editing(netlist) as top:
-        others = {name: cell for name, cell in top["cells"].items() if _IDLE_RAM not in name}
-        top["cells"] = others | _idle_rams(number)
+        _add_idle_rams(top["cells"], number)
 
 
-def _idle_rams(number: int) -> dict[str, Cell]:
-    return {f"{_IDLE_RAM}{n}": _unwired("DP16KD", {}) for n in range(number)}
+def _add_idle_rams(cells: dict[str, Cell], number: int) -> None:
+    names = (name for n in count() if (name := f"$spacer/ram{n}") not in cells)
+    cells |= {name: _unwired("DP16KD", {}) for name in islice(names, number)}
 
 
 @contextmanager
