@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -7,6 +6,7 @@ from pqhdl.hdl import catalog
 from pqhdl.sim.kat.digests import DIGESTS
 from pqhdl.sim.kat.records import Record, model_record
 from support.cores import every_design, flip
+from support.published import published
 from support.vectors import answer_files
 
 CORE = "frodokem-640-shake"
@@ -24,7 +24,7 @@ def test_the_list_fits_one_screen(pqhdl):
 
 
 def test_the_list_of_one_core(pqhdl):
-    figures = json.loads((Path(__file__).parents[2] / "docs/figures.json").read_text())
+    figures = published()
     row = next(r for r in figures["rows"] if (r["core"], r["preset"]) == ("ml-kem-768", "fast"))
     lines = [" ".join(line.split()) for line in pqhdl("list", "ML_KEM_768")[1].splitlines()]
     assert "fast lanes=8 butterflies=16 memories=bram keccaks=2 folds=1 datapath=parallel" in lines

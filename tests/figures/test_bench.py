@@ -20,9 +20,9 @@ from pqhdl.sim.riscv.workload import WrongResult
 from pqhdl.sim.riscv.workloads import workloads
 from support.cores import case
 from support.firmware import Program, machine
+from support.published import published
 from support.tools import require, run
 
-FIGURES = Path(__file__).parents[2] / "docs/figures.json"
 SMALL = ("bench", "SNEIK", "--cpu", "vexriscv", "--tier", "instructions", "--jobs", 1)
 
 
@@ -47,7 +47,7 @@ def test_rows_in_json_and_in_a_table(pqhdl):
 def test_a_report_takes_the_rows_in_and_they_can_be_reused(pqhdl, monkeypatch):
     Path("bench.json").write_text(pqhdl(*SMALL, "--json")[1], encoding="utf-16")
     bench = read_bench(Path("bench.json"))
-    page = markdown(json.loads(FIGURES.read_bytes()) | {"bench": bench})
+    page = markdown(published() | {"bench": bench})
     assert f"| sneik (withdrawn) | software | {bench['rows'][0]['cycles']:,} /" in page
 
     plan = bench_plan(["sneik"], ["vexriscv"], ["instructions"], area=True)
@@ -63,7 +63,7 @@ def test_a_report_takes_the_rows_in_and_they_can_be_reused(pqhdl, monkeypatch):
 def test_an_aead_has_a_curve_and_a_cipher_stands_beside_the_slides(pqhdl):
     options = "--cpu", "vexriscv", "--tier", "instructions", "--no-area", "--jobs", 1, "--json"
     Path("bench.json").write_text(pqhdl("bench", "gift-cofb", "GIFTb-128", *options)[1])
-    report = json.loads(FIGURES.read_bytes()) | {"bench": read_bench(Path("bench.json"))}
+    report = published() | {"bench": read_bench(Path("bench.json"))}
     rows = report["bench"]["rows"]
     found = {(row["tier"], row["operation"], row["message_bytes"]): row for row in rows}
     curve = [found["instructions", "encrypt", size]["cycles"] for size in (32, 64, 128, 256)]

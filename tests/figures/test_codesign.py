@@ -1,7 +1,6 @@
 """The comparison of the submissions, on made-up and on stored figures."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -15,8 +14,9 @@ from pqhdl.platforms.firmware.program import Firmware
 from pqhdl.sim.riscv.image import build_image, sources
 from pqhdl.sim.riscv.processors import PROCESSORS
 from support.firmware import machine
+from support.published import published
 
-PUBLISHED = json.loads((Path(__file__).parents[2] / "docs/figures.json").read_bytes())
+PUBLISHED = published()
 
 
 def made_up():

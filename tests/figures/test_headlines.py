@@ -1,14 +1,12 @@
 """The fastest and the leanest designs, which `report --quick` leaves out for its time."""
 
-from pathlib import Path
-
 import pytest
 
 from pqhdl.figures.baseline import read_baseline, regressions
 from pqhdl.figures.rows import Measure
 from pqhdl.platforms.points import Point
+from support.published import FIGURES
 
-PUBLISHED = Path(__file__).parents[2] / "docs/figures.json"
 HEADLINES = [
     Point.named("frodokem-640-shake", preset="fast"),
     Point.named("frodokem-640-trivium", preset="fast"),
@@ -22,4 +20,4 @@ HEADLINES = [
 @pytest.mark.long
 @pytest.mark.parametrize("point", HEADLINES, ids=str)
 def test_a_headline_design_is_no_slower_and_no_larger_than_published(point):
-    assert regressions([Measure(point)()], read_baseline(PUBLISHED)) == []
+    assert regressions([Measure(point)()], read_baseline(FIGURES)) == []

@@ -17,11 +17,11 @@ from pqhdl.figures.peers import cycles_of, paper_rows, peers_of
 from pqhdl.figures.plan import full_plan, quick_plan
 from pqhdl.figures.plots import cycles_against_lanes
 from pqhdl.hdl import catalog
+from support.published import FIGURES, published
 from support.workers import Pretend, made_up_row
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 QUICK = ("report", "--quick", "--baseline", "base.json", "-o", "out")
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 class Page(HTMLParser):
@@ -88,13 +88,9 @@ def test_the_full_report(pqhdl, monkeypatch, tmp_path):
     assert not {"script", "link", "img"} & set(page.tags)
 
 
-def published():
-    return json.loads((DOCS / "figures.json").read_bytes())
-
-
 def test_the_pages_of_figures_are_those_of_the_stored_rows():
     pages = manual_pages(published())
-    assert pages == {name: (DOCS / name).read_text(encoding="utf-8") for name in pages}
+    assert pages == {name: FIGURES.with_name(name).read_text(encoding="utf-8") for name in pages}
     assert set(markdown(published()).splitlines()) <= set("".join(pages.values()).splitlines())
 
 
